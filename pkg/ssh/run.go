@@ -1,0 +1,68 @@
+package ssh
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+)
+
+// Command is a script for a root shell.
+type Command struct {
+	// Script runs under /bin/sh with -e and -u, a fresh environment, umask 077, in /.
+	Script string
+	// Stdin is the script's standard input, which is empty without it. A script cannot
+	// tell a broken transfer from the end of its input, so use Upload for files.
+	Stdin io.Reader
+	// Stdout, if set, takes the output as it comes, unredacted. Run waits for each Write.
+	Stdout io.Writer
+	// Timeout covers the whole call. Zero means five minutes, and a negative value no limit.
+	Timeout time.Duration
+	// Secrets are hidden in Stderr and in errors.
+	Secrets []string
+}
+
+// Result is what a script printed, also when it failed.
+type Result struct {
+	// Stdout is data, so it is not redacted. More than 32 MiB is an error.
+	Stdout []byte
+	// Stderr is the last 64 KiB, redacted.
+	Stderr string
+}
+
+// Run runs a script as root. A non-zero exit is an *ExitError, and trouble with the host
+// an *Error. When ctx ends or the time is up, the script's process group is ended too.
+func (c *Client) Run(ctx context.Context, command Command) (Result, error) {
+	if strings.ContainsRune(command.Script, 0) {
+		return Result{}, errors.New("the script contains a NUL byte, which no shell can read")
+	}
+	ctx, release := c.bind(ctx)
+	defer release()
+	if timeout := cmp.Or(command.Timeout, c.limits.command); timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout,
+			timedOut(fmt.Sprintf("a command on %s did not finish within %s", c.address, timeout)))
+		defer cancel()
+	}
+	opened, err := c.openSession(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+
+	var stdout gathered
+	var stderr tail
+	if command.Stdout == nil {
+		command.Stdout = &stdout
+	}
+	talk := newExchange(c, opened, command, token(rand.Text()), &stderr)
+	err = talk.run(ctx)
+	result := Result{Stdout: stdout.kept, Stderr: stderr.redacted(talk.secrets)}
+	if err == nil && talk.stdout.status != 0 {
+		err = &ExitError{Status: talk.stdout.status, Stderr: result.Stderr}
+	}
+	return result, err
+}
