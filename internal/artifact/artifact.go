@@ -14,7 +14,7 @@ const (
 	ClusterAPIVersion = "v1.14.2"
 
 	defaultContainerdVersion = "v2.2.10"
-	defaultRuncVersion       = "v1.4.3"
+	defaultRuncVersion       = "v1.3.6" // what that containerd is tested with
 	defaultCNIPluginsVersion = "v1.9.1"
 )
 
