@@ -39,11 +39,13 @@ func readCommands(list value) []string {
 	return commands
 }
 
-func bootcmdSteps(commands []string) []Step {
+func bootcmdSteps(commands []string, node Node) []Step {
 	if len(commands) == 0 {
 		return nil
 	}
-	return []Step{commandsStep("bootcmd", commands, "")}
+	step := commandsStep("bootcmd", commands, "")
+	step.Script = call("export", "INSTANCE_ID="+node.Name) + step.Script
+	return []Step{step}
 }
 
 func runcmdSteps(commands []string, hasSentinel bool) []Step {

@@ -41,9 +41,17 @@ func Compile(format string, data []byte, node Node) (*Plan, error) {
 		return nil, refuse("Give one cloud-config.", "the bootstrap data has %d YAML documents", len(docs))
 	}
 	root := value{node: docs[0], err: &err}
-	root.allow("bootcmd", "write_files", "runcmd")
+	root.allow("bootcmd", "write_files", "disk_setup", "fs_setup", "mounts", "users", "ntp", "runcmd")
 	files := readFiles(root.get("write_files"))
 	bootcmd, runcmd := readCommands(root.get("bootcmd")), readCommands(root.get("runcmd"))
+	users := readUsers(root.get("users"))
+	setup := slices.Concat(
+		diskSteps(root.get("disk_setup")),
+		filesystemSteps(root.get("fs_setup")),
+		mountSteps(root.get("mounts")),
+		userSteps(users),
+		ntpSteps(root, node),
+	)
 	texts := slices.Concat([]string{text}, bootcmd, runcmd)
 	for _, f := range files {
 		texts = append(texts, string(f.content))
@@ -55,11 +63,12 @@ func Compile(format string, data []byte, node Node) (*Plan, error) {
 		return nil, err
 	}
 	steps := slices.Concat(
-		bootcmdSteps(bootcmd),
+		bootcmdSteps(bootcmd, node),
 		writeFilesSteps(files),
+		setup,
 		runcmdSteps(runcmd, mention(texts, sentinelPath)),
 	)
-	return &Plan{Steps: steps, Secrets: findSecrets(texts, nil)}, nil
+	return &Plan{Steps: steps, Secrets: findSecrets(texts, passwords(users))}, nil
 }
 
 func mention(texts []string, s string) bool {

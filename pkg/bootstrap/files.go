@@ -54,10 +54,16 @@ func WriteFiles(name string, files []File) Step {
 }
 
 func filesStep(name, body string) Step {
+	return undoableStep(name, "", body, "restore_files")
+}
+
+// undoableStep builds on scripts/files.sh and a further library. Its Undo is one call, which works from the records
+// on the host, so it holds nothing from the input.
+func undoableStep(name, library, body, undo string) Step {
 	return Step{
 		Name:       name,
-		Script:     filesLibrary + body,
-		Undo:       filesLibrary + "restore_files\n",
+		Script:     filesLibrary + library + body,
+		Undo:       filesLibrary + library + call(undo),
 		Timeout:    filesTimeout,
 		Repeatable: true,
 	}

@@ -13,6 +13,16 @@ var (
 	commandsLibrary string
 	//go:embed scripts/hook.sh
 	hookRunner string
+	//go:embed scripts/lines.sh
+	linesLibrary string
+	//go:embed scripts/users.sh
+	usersLibrary string
+	//go:embed scripts/ntp.sh
+	ntpLibrary string
+	//go:embed scripts/disks.sh
+	disksLibrary string
+	//go:embed scripts/mounts.sh
+	mountsLibrary string
 )
 
 // Quote returns s as one word of POSIX sh. No shell word can hold a NUL byte, so s must have none.
