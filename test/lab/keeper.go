@@ -23,7 +23,7 @@ func startKeeper(id string, detach bool) (*child, error) {
 		return nil, err
 	}
 	defer output.Close()
-	cmd := exec.Command(argv[0], argv[1:]...) //nolint:noctx // It outlives the call.
+	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Stdout, cmd.Stderr = input, input
 	cmd.SysProcAttr = keeperAttributes(detach)
 	keeper, err := startChild(cmd)

@@ -108,7 +108,7 @@ func (m *mounter) proc() {
 }
 
 // cgroups mounts the machine's hierarchies, each showing only the host's part.
-// On a hybrid machine the host gets v1 alone.
+// On a hybrid machine, systemd mounts the v2 hierarchy itself.
 func (m *mounter) cgroups(hierarchies []string) {
 	if len(hierarchies) == 1 && hierarchies[0] == "" {
 		m.mount("cgroup2", cgroupRoot, "cgroup2", pseudoFlags, "")

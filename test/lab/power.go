@@ -78,7 +78,7 @@ func (h *Host) powerOn() error {
 	for _, group := range h.lab.Cgroups {
 		args = append(args, group.Controllers)
 	}
-	cmd := exec.Command("/proc/self/exe", args...) //nolint:noctx // It outlives the call.
+	cmd := exec.Command("/proc/self/exe", args...)
 	cmd.Stdout, cmd.Stderr = console, console
 	cmd.SysProcAttr = hostAttributes(h.lab.Detach)
 	pid1, err := startChild(cmd)

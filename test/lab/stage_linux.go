@@ -39,7 +39,7 @@ func isolated(namespaces uintptr, detach bool) *syscall.SysProcAttr {
 
 // The main thread carries the parent-death signal, so that is the one that must call exec.
 // Only a lock taken during initialisation is sure to get it.
-func init() { //nolint:gochecknoinits // See above.
+func init() {
 	if len(os.Args) > 1 && (os.Args[1] == stageKeeper || os.Args[1] == stageBoot || os.Args[1] == stageEnter) {
 		runtime.LockOSThread()
 	}
