@@ -20,7 +20,7 @@ func refuse(fix, format string, args ...any) error {
 	return &Error{Detail: fmt.Sprintf(format, args...), Fix: fix}
 }
 
-var nameLike = regexp.MustCompile(`^[A-Za-z_<][A-Za-z0-9_./<-]{0,59}$`)
+var nameLike = regexp.MustCompile(`^[A-Za-z_</][A-Za-z0-9_./<-]{0,59}$`)
 
 // shown quotes a name from the input for an error. A slip in indentation can turn a secret into a key, so anything
 // that does not look like a name is withheld.

@@ -68,7 +68,7 @@ partition_disk() {
 	[ "$overwrite" = false ] || wipe=always
 	# Without --force, sfdisk refuses a disk that is in use.
 	while [ $# -gt 0 ]; do
-		size=$((bytes / 1024 * ${1%%:*} / 100))KiB
+		size=$((bytes * ${1%%:*} / 102400))KiB
 		[ $# -gt 1 ] || size=
 		echo ",$size,$(echo "$1" | cut -d: -f2)"
 		shift
