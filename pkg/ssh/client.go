@@ -74,6 +74,9 @@ func newClient(target Target, limits limits) *Client {
 // String returns user@address:port.
 func (c *Client) String() string { return c.user + "@" + c.address }
 
+// GoString keeps the credentials out of %#v.
+func (c *Client) GoString() string { return c.String() }
+
 // HostKey returns the key last verified or seen, or "" before any contact.
 // Once a key has been trusted on first use, it is always that one.
 func (c *Client) HostKey() string { return c.trust.lastKey() }

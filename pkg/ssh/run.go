@@ -17,6 +17,7 @@ type Command struct {
 	Script string
 	// Stdin is the script's standard input, which is empty without it. A script cannot
 	// tell a broken transfer from the end of its input, so use Upload for files.
+	// If the script ends before reading it all, one last Read may outlast Run.
 	Stdin io.Reader
 	// Stdout, if set, takes the output as it comes, unredacted. Run waits for each Write.
 	Stdout io.Writer

@@ -1,0 +1,134 @@
+package inventory
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+func expectFault(t *testing.T, text string, line int, message string) {
+	t.Helper()
+	g := NewWithT(t)
+	folder := t.TempDir()
+	_, err := loadIn(t, folder, text)
+	failure, ok := errors.AsType[*Error](err)
+	g.Expect(ok).To(BeTrue(), "want %q, got %v", message, err)
+	g.Expect(failure.Cause + " " + failure.Fix).To(And(ContainSubstring(message), Not(ContainSubstring("canary"))))
+	g.Expect(failure).To(And(HaveField("File", filepath.Join(folder, "hosts.yaml")), HaveField("Line", line)), message)
+}
+
+func TestBadSettings(t *testing.T) {
+	newHome(t)
+	t.Setenv("EMPTY", "")
+	for setting, message := range map[string]string{
+		"name: Rack_1":                      `Try "rack-1"`,
+		"name: " + strings.Repeat("a", 64):  "at most 63",
+		"name: a\n   password:canary":       "is not valid",
+		"port: 65536":                       "1 to 65535",
+		"port: [22]":                        "single value",
+		"user: ops:canary":                  "only the login name",
+		"role: master":                      `"control-plane"?`,
+		"nodeAddress: 192.0.2.1/24":         "prefix length",
+		"hostKey: SHA256:abc":               "fingerprint",
+		"labels: {a b: c}":                  "label key",
+		"labels: {a: b c}":                  "value of the label",
+		"labels: [a]":                       "must be a mapping",
+		"identity_file: k":                  `"identityFile"?`,
+		"pasword: canary":                   `"password"?`,
+		"colour: red":                       "Use one of",
+		"bastion: gate":                     "bastion is not supported yet",
+		"certificateFile: c":                "certificateFile is not supported yet",
+		"address: b":                        "already given on line 2",
+		"password: ${EMPTY}":                "variable EMPTY",
+		"password: ${A:-canary}":            "${NAME}",
+		"password: *canary":                 "single quotes",
+		"password: !canary":                 "single quotes",
+		"password: &canary":                 "single quotes",
+		"password: #canary":                 "single quotes",
+		"password: @canary":                 "single quotes",
+		`password: "canary\n"`:              "line break",
+		"identityFile: PRIVATE KEY--canary": "not a path",
+		"user: \xe9":                        "UTF-8",
+	} {
+		expectFault(t, "hosts:\n- address: a\n  "+setting+"\n", 3, message)
+	}
+}
+
+func TestBadFiles(t *testing.T) {
+	newHome(t)
+	for _, test := range []struct {
+		text    string
+		line    int
+		message string
+	}{
+		{"", 0, "no hosts"},
+		{"hosts:", 0, "no hosts"},
+		{"192.0.2.1\n192.0.2.2", 1, "not a YAML inventory"},
+		{"host: []", 1, `"hosts"?`},
+		{"user: ops", 1, "under defaults"},
+		{"hosts: {a: b}", 1, "must be a list"},
+		{"hosts:\n- a", 2, "must be a mapping"},
+		{"hosts: []\n---\nhosts: []", 2, "second YAML document"},
+		{"hosts:\n- name: a", 2, "no address"},
+		{"hosts:\n- address: a:22", 2, "port in port"},
+		{"hosts:\n- address: ops:canary@a", 2, "user in user"},
+		{"hosts:\n- address: 192.0.2.011", 2, "not a host's IP address"},
+		{"hosts:\n- address: -oProxyCommand", 2, "not a host's IP address"},
+		{"hosts:\n- address: " + strings.Repeat("a.", 40) + "b", 2, "Add a name"},
+		{"hosts:\n- address: a", 2, "no default key"},
+		{"hosts:\n- {address: a, password: x,canary}", 2, "follows password"},
+		{"hosts:\n- {address: a, password:canary}", 2, "unknown key"},
+		{"hosts:\n- {address: a, name: n}\n- {address: b, name: n}", 3, "already used on line 2"},
+		{"hosts:\n- {address: '::1', name: a}\n- {address: '0::1', name: b}", 3, "already listed on line 2"},
+		{"defaults:\n  port: x\nhosts:\n- address: a", 2, "1 to 65535"},
+	} {
+		expectFault(t, test.text, test.line, test.message)
+	}
+	NewWithT(t).Expect(Load(filepath.Join(t.TempDir(), "absent"))).Error().To(MatchError(ContainSubstring("absent: cannot read")))
+}
+
+func TestLimits(t *testing.T) {
+	var bomb, labels strings.Builder
+	for i := range 40 {
+		fmt.Fprintf(&bomb, ", &a%d {<<: [*a%d, *a%d]}", i+1, i, i)
+	}
+	for i := range 2001 {
+		fmt.Fprintf(&labels, "k%d: v,", i)
+	}
+	expectFault(t, strings.Repeat("#", maxFileSize+1), 0, "larger than 10 MB")
+	expectFault(t, "hosts:\n"+strings.Repeat("- {}\n", maxHosts+1), maxHosts+2, "more than 100000 hosts")
+	expectFault(t, "hosts: "+strings.Repeat("[", 65)+strings.Repeat("]", 65), 1, "64 levels")
+	expectFault(t, "\nhosts: "+strings.Repeat("[", 1<<20), 2, "64 levels")
+	expectFault(t, "hosts: [&a {<<: *a}]", 1, "64 levels")
+	expectFault(t, "hosts: [&a0 {port: 22}"+bomb.String()+"]", 1, "aliases expand")
+	expectFault(t, "defaults: {labels: {"+labels.String()+"}}\nhosts: ["+strings.Repeat("{},", 1000)+"]", 2, "labels in all")
+}
+
+// FuzzNative stops short of credentials, which would open files that the input names.
+func FuzzNative(f *testing.F) {
+	f.Add([]byte(sample))
+	f.Add([]byte("hosts: [&a {address: 'fe80::1%eth0', <<: [{port: 1}]}, *a]"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		g := NewWithT(t)
+		var listed listing
+		text, err := decodeText(data)
+		if err == nil {
+			listed, err = readNative(text)
+		}
+		for i := 0; err == nil && i < len(listed.hosts); i++ {
+			var host Host
+			if host, err = resolveHost(layered{own: listed.hosts[i], defaults: listed.defaults}); err == nil {
+				g.Expect(host.Name).To(MatchRegexp(`^[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?$`))
+				g.Expect(parseAddress(value{text: host.Address})).To(Equal(host.Address))
+			}
+		}
+		if err != nil {
+			g.Expect(err.Cause).To(And(Not(BeEmpty()), Not(ContainSubstring("\n"))))
+			g.Expect(err.Fix).NotTo(BeEmpty())
+		}
+	})
+}
