@@ -87,7 +87,7 @@ func (c cgroup) add(pid int) error { return c.write("cgroup.procs", strconv.Itoa
 
 func (c cgroup) makeChild(name string) (cgroup, error) {
 	child := c.child(name)
-	if err := os.MkdirAll(child.Dir, 0o755); err != nil {
+	if err := makeOpenDir(child.Dir); err != nil {
 		return child, err
 	}
 	if !slices.Contains(strings.Split(c.Controllers, ","), "cpuset") {

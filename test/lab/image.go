@@ -41,7 +41,7 @@ func ensureImage(ctx context.Context, cache string) (root string, release func()
 	if cache, err = canonical(cache); err != nil {
 		return "", nil, err
 	}
-	if err := os.MkdirAll(cache, 0o755); err != nil {
+	if err := makeOpenDir(cache); err != nil {
 		return "", nil, err
 	}
 	if release, err = lock(ctx, filepath.Join(cache, "lock")); err != nil {

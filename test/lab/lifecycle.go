@@ -168,3 +168,8 @@ func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }
+
+// makeOpenDir makes a folder that other users must be able to enter: a mount point, a cgroup or part of the source tree.
+func makeOpenDir(path string) error {
+	return os.MkdirAll(path, 0o755) //nolint:gosec // Whatever is private inside has its own mode.
+}

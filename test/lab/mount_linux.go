@@ -28,7 +28,7 @@ func (m *mounter) do(what string, call func() error) {
 func (m *mounter) mount(source, target, kind string, flags uintptr, options string) {
 	m.do("mount "+target, func() error {
 		if !exists(target) {
-			if err := os.MkdirAll(target, 0o755); err != nil {
+			if err := makeOpenDir(target); err != nil {
 				return err
 			}
 		}

@@ -80,7 +80,7 @@ func (r *record) save() error {
 	if err := writeJSON(r.registryFile(), r); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(r.Dir, 0o755); err != nil {
+	if err := makeOpenDir(r.Dir); err != nil {
 		return err
 	}
 	return writeJSON(filepath.Join(r.Dir, recordName), r)
