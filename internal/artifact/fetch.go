@@ -3,7 +3,6 @@ package artifact
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"maps"
 	"os"
@@ -48,35 +47,54 @@ func preferContext(ctx context.Context, err error) error {
 	return err
 }
 
-var errAbandoned = errors.New("the caller that started the download left")
+// flight is a download in progress. The caller that started it does the work, so none outlives its call.
+type flight struct {
+	done      chan struct{}
+	files     contents
+	err       error
+	abandoned bool
+}
 
-// fetchShared lets concurrent callers share one download, and one failure.
+// fetchShared lets concurrent callers share one download, and one failure. If its starter leaves, another takes over.
 func (s *Store) fetchShared(ctx context.Context, base string, a asset) (contents, error) {
 	// The key covers the mirror, so that what one mirror served is never taken for another's or upstream's.
 	key := blobOf([]byte(base + a.address)).SHA256
+	if files, ok := s.downloaded(key, a); ok {
+		return files, nil
+	}
 	for ctx.Err() == nil {
-		if files, ok := s.downloaded(key, a); ok {
-			return files, nil
+		f, ours := s.joinFlight(key)
+		if ours {
+			f.files, f.err = s.fetch(ctx, key, base, a)
+			f.abandoned = f.err != nil && ctx.Err() != nil
+			s.endFlight(key, f)
 		}
-		flight := s.flights.DoChan(key, func() (any, error) {
-			err := s.fetch(ctx, key, base, a)
-			if err != nil && ctx.Err() != nil {
-				err = errAbandoned
-			}
-			return nil, err
-		})
 		select {
 		case <-ctx.Done():
-		case result := <-flight:
-			if result.Err != nil && !errors.Is(result.Err, errAbandoned) {
-				return nil, result.Err
-			}
-			if _, ok := s.downloaded(key, a); !ok && result.Err == nil {
-				return nil, cacheFailure(errors.New("a file changed just after it was written to " + s.dir))
+		case <-f.done:
+			if !f.abandoned {
+				return f.files, f.err
 			}
 		}
 	}
 	return nil, ctx.Err()
+}
+
+func (s *Store) joinFlight(key string) (f *flight, ours bool) {
+	s.flightsMu.Lock()
+	defer s.flightsMu.Unlock()
+	if f, ok := s.flights[key]; ok {
+		return f, false
+	}
+	s.flights[key] = &flight{done: make(chan struct{})}
+	return s.flights[key], true
+}
+
+func (s *Store) endFlight(key string, f *flight) {
+	s.flightsMu.Lock()
+	defer s.flightsMu.Unlock()
+	delete(s.flights, key)
+	close(f.done)
 }
 
 func (s *Store) downloadPath(key string) string {
@@ -97,32 +115,32 @@ func (s *Store) downloaded(key string, a asset) (contents, bool) {
 	return files, true
 }
 
-func (s *Store) fetch(ctx context.Context, key, base string, a asset) error {
+func (s *Store) fetch(ctx context.Context, key, base string, a asset) (contents, error) {
 	st, err := s.newStage(ctx, key)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer st.close()
-	if _, ok := s.downloaded(key, a); ok {
-		return nil // another process held the lock for the same download
+	if files, ok := s.downloaded(key, a); ok {
+		return files, nil // another process held the lock for the same download
 	}
 	b, err := s.downloadVerified(ctx, st, base, a)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	files := contents{a.names[0]: b}
 	if a.archive {
 		if files, err = unpack(ctx, st, st.path(b), a.names); explained(err) {
-			return err
+			return nil, err
 		} else if err != nil {
-			return invalidArtifact("cannot unpack %s: %w", base+a.address, err)
+			return nil, invalidArtifact("cannot unpack %s: %w", base+a.address, err)
 		}
 	}
 	record, err := json.Marshal(files)
 	if err != nil {
-		return cacheFailure(err)
+		return nil, cacheFailure(err)
 	}
-	return st.commit(slices.Collect(maps.Values(files)), s.downloadPath(key), record)
+	return files, st.commit(slices.Collect(maps.Values(files)), s.downloadPath(key), record)
 }
 
 func (s *Store) downloadVerified(ctx context.Context, st *stage, base string, a asset) (got blob, err error) {

@@ -103,8 +103,8 @@ func (st *stage) publish(b blob) error {
 	if err != nil {
 		return err
 	}
-	st.store.mu.Lock()
-	defer st.store.mu.Unlock()
+	st.store.verifiedMu.Lock()
+	defer st.store.verifiedMu.Unlock()
 	st.store.verified[b] = info.ModTime()
 	return os.Rename(path, st.store.blobPath(b.SHA256))
 }

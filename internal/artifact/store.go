@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/singleflight"
 )
 
 // cacheLayout is the folder that holds this version of the cache's layout.
@@ -20,10 +18,12 @@ const cacheLayout = "v1"
 type Store struct {
 	dir        string
 	downloader *downloader
-	flights    singleflight.Group
 
-	mu       sync.Mutex
-	verified map[blob]time.Time // the modification time at which each blob last matched its digest
+	flightsMu sync.Mutex
+	flights   map[string]*flight
+
+	verifiedMu sync.Mutex
+	verified   map[blob]time.Time // the modification time at which each blob last matched its digest
 }
 
 // NewStore returns the cache in dir, which is made on first use.
@@ -31,7 +31,12 @@ func NewStore(dir string) *Store {
 	if absolute, err := filepath.Abs(dir); err == nil {
 		dir = absolute
 	}
-	return &Store{dir: filepath.Join(dir, cacheLayout), downloader: newDownloader(), verified: map[blob]time.Time{}}
+	return &Store{
+		dir:        filepath.Join(dir, cacheLayout),
+		downloader: newDownloader(),
+		flights:    map[string]*flight{},
+		verified:   map[blob]time.Time{},
+	}
 }
 
 // blob identifies content.
@@ -75,8 +80,8 @@ func (s *Store) holds(b blob) bool {
 	if err != nil || info.Size() != b.Size {
 		return false
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.verifiedMu.Lock()
+	defer s.verifiedMu.Unlock()
 	if s.verified[b].Equal(info.ModTime()) {
 		return true
 	}
