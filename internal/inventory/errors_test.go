@@ -68,6 +68,9 @@ func TestBadFiles(t *testing.T) {
 		{"", 0, "no hosts"},
 		{"hosts:", 0, "no hosts"},
 		{"192.0.2.1\n192.0.2.2", 1, "not a YAML inventory"},
+		{"```yaml", 1, "not valid YAML"},
+		{"hosts:\n- address:\u00a0a\n  port: 22", 3, "Line 2 has a no-break space"},
+		{"hosts:\n\x1b", 2, "not text"},
 		{"host: []", 1, `"hosts"?`},
 		{"user: ops", 1, "under defaults"},
 		{"hosts: {a: b}", 1, "must be a list"},
@@ -103,6 +106,7 @@ func TestLimits(t *testing.T) {
 	expectFault(t, "hosts:\n"+strings.Repeat("- {}\n", maxHosts+1), maxHosts+2, "more than 100000 hosts")
 	expectFault(t, "hosts: "+strings.Repeat("[", 65)+strings.Repeat("]", 65), 1, "64 levels")
 	expectFault(t, "\nhosts: "+strings.Repeat("[", 1<<20), 2, "64 levels")
+	expectFault(t, "hosts: ["+strings.Repeat("a,", maxItems+1)+"]", 0, "lines or items")
 	expectFault(t, "hosts: [&a {<<: *a}]", 1, "64 levels")
 	expectFault(t, "hosts: [&a0 {port: 22}"+bomb.String()+"]", 1, "aliases expand")
 	expectFault(t, "defaults: {labels: {"+labels.String()+"}}\nhosts: ["+strings.Repeat("{},", 1000)+"]", 2, "labels in all")

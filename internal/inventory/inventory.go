@@ -13,6 +13,7 @@ const (
 	maxFileSize = 10 << 20
 	maxHosts    = 100_000
 	maxDepth    = 64
+	maxItems    = 1_000_000
 	// These bound what a small file can grow to through aliases and defaults.
 	maxExpandedSize = 100 << 20
 	maxLabels       = 2_000_000

@@ -12,7 +12,7 @@ import (
 
 // readAtMost also bounds pipes and devices, whose size cannot be asked for.
 func readAtMost(path string, limit int) ([]byte, error) {
-	file, err := os.Open(path) //nolint:gosec // The user names their own files.
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -46,12 +46,14 @@ func decodeText(data []byte) ([]byte, *Error) {
 	number := 0
 	for line := range bytes.Lines(data) {
 		number++
-		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+		if !utf8.Valid(line) || bytes.ContainsFunc(line, isControl) {
 			return nil, fault(number, "this is not text in UTF-8 or UTF-16", fix)
 		}
 	}
 	return data, nil
 }
+
+func isControl(r rune) bool { return (r < ' ' && r != '\t' && r != '\n' && r != '\r') || r == 0x7f }
 
 // utf16Order knows UTF-16 by its byte order mark, or by the zero byte of a first ASCII character.
 func utf16Order(data []byte) (unicode.Endianness, bool) {

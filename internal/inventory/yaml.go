@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +17,12 @@ const quoteFix = "Put values that hold punctuation, such as passwords, in single
 
 // parseYAML returns the one document in text, or nil. It is safe to follow its aliases.
 func parseYAML(text []byte) (*yaml.Node, *Error) {
+	// The parser builds the whole tree first, which takes seconds and gigabytes for millions of tiny items.
+	for _, separator := range []string{"\n", ",", "- "} {
+		if bytes.Count(text, []byte(separator)) > maxItems {
+			return nil, fault(0, fmt.Sprintf("there are more than %d lines or items", maxItems), "Split the inventory.")
+		}
+	}
 	var root *yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
@@ -44,7 +51,8 @@ var (
 
 func syntaxError(err error, text []byte) *Error {
 	parts := yamlMessage.FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(parts[1])
+	// The parser gives no number for the first line.
+	line, _ := strconv.Atoi(cmp.Or(parts[1], "1"))
 	if anchor := unknownAnchor.FindStringSubmatch(parts[2]); anchor != nil {
 		// The name stays out of the message: it may be a password that begins with a star.
 		before, _, _ := bytes.Cut(text, []byte("*"+anchor[1]))
@@ -53,8 +61,11 @@ func syntaxError(err error, text []byte) *Error {
 	if strings.Contains(parts[2], "exceeded max depth") {
 		return tooDeep(line)
 	}
-	return fault(line, "this is not valid YAML: "+parts[2],
-		"Check the indentation (spaces, not tabs) from this line on. "+quoteFix)
+	fix := "Check the indentation (spaces, not tabs) from this line on. " + quoteFix
+	if before, _, found := bytes.Cut(text, []byte("\u00a0")); found {
+		fix = fmt.Sprintf("Line %d has a no-break space: replace it with a plain one. %s", bytes.Count(before, []byte("\n"))+1, fix)
+	}
+	return fault(line, "this is not valid YAML: "+parts[2], fix)
 }
 
 func tooDeep(line int) *Error {
