@@ -116,7 +116,7 @@ func statementStarts(script string) map[int]bool {
 	}
 	starts := map[int]bool{}
 	for _, statement := range file.Stmts {
-		starts[int(statement.Pos().Offset())] = true //nolint:gosec // At most maxParsedBytes.
+		starts[int(statement.Pos().Offset())] = true
 	}
 	return starts
 }
