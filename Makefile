@@ -1,0 +1,54 @@
+export CGO_ENABLED := 0
+export GOFLAGS := -trimpath
+
+.DEFAULT_GOAL := build
+.DELETE_ON_ERROR:
+include hack/tools.mk
+
+.PHONY: build lab test lint generate e2e e2e-full demo demo-down help
+
+build: ## Build bin/hawser and bin/manager
+	go build -o bin/ ./cmd/...
+
+lab:
+	go build -o bin/ ./test/lab/cmd/lab
+
+test: test-tools ## Run the unit and controller tests
+	go test ./...
+
+GENERATED := api/v1beta1/zz_generated.deepcopy.go api/bootstrap/v1beta1/zz_generated.deepcopy.go config/crd/bases config/rbac/role.yaml
+
+generate: $(CONTROLLER_GEN) ## Write the CRDs, the RBAC role and the deepcopy functions
+	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd/bases
+	$(CONTROLLER_GEN) rbac:roleName=manager paths=./controllers/... paths=./cmd/manager output:rbac:dir=config/rbac
+
+lint: $(GOLANGCI_LINT) $(CONTROLLER_GEN) ## Run golangci-lint and go vet, and check the generated files
+	hack/check-generated.sh $(GENERATED)
+	go mod tidy -diff
+	go vet -tags e2e ./...
+	$(GOLANGCI_LINT) run
+
+E2E = go test -tags e2e -count 1 -p 1 -timeout 80m -v ./test/lab ./test/e2e
+
+e2e: lab-ready ## Run the end-to-end suite on the lab (Linux, root)
+	HAWSER_E2E_LABELS='!slow' $(E2E)
+
+e2e-full: lab-ready ## Run it with the slow specs too
+	$(E2E)
+
+demo: lab-ready ## Make a cluster of three lab hosts (Linux, root)
+	@hack/demo.sh up $(KUBERNETES)/kubectl $(BUNDLE)
+
+demo-down: lab ## Remove the demo
+	@hack/demo.sh down
+
+# In order: what the machine lacks is said before anything slow is built.
+.PHONY: lab-ready
+lab-ready:
+	@hack/lab-packages
+	@$(MAKE) --no-print-directory lab
+	@bin/lab check
+	@$(MAKE) --no-print-directory build bundles
+
+help: ## List the targets
+	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | sort | expand -t 14

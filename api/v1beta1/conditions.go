@@ -1,0 +1,34 @@
+package v1beta1
+
+// Conditions, besides Cluster API's Ready and Paused.
+const (
+	// ReachableCondition of a HawserHost is true when Hawser can log in and become root.
+	ReachableCondition = "Reachable"
+	// FitCondition of a HawserHost is true when the host passed its checks.
+	FitCondition = "Fit"
+	// HostsReservedCondition of a HawserCluster is true when every wanted Machine has a host.
+	HostsReservedCondition = "HostsReserved"
+)
+
+// Reasons of conditions. A failure on a host brings a reason of its own, and a sound host's reason is its phase.
+const (
+	ReasonReachable               = "Reachable"
+	ReasonFit                     = "Fit"
+	ReasonChecking                = "Checking"
+	ReasonReserved                = "Reserved"
+	ReasonProvisioned             = "Provisioned"
+	ReasonProvisioning            = "Provisioning"
+	ReasonCleaning                = "Cleaning"
+	ReasonStillClaimed            = "StillClaimed"
+	ReasonNotEnoughHosts          = "NotEnoughHosts"
+	ReasonEndpointIsOneHost       = "EndpointIsOneHost"
+	ReasonWaitingForOwner         = "WaitingForOwner"
+	ReasonWaitingForCluster       = "WaitingForCluster"
+	ReasonWaitingForBootstrapData = "WaitingForBootstrapData"
+	ReasonWaitingForHost          = "WaitingForHost"
+	ReasonHostLost                = "HostLost"
+	ReasonInvalidConfiguration    = "InvalidConfiguration"
+	ReasonInvalidBootstrapData    = "InvalidBootstrapData"
+	ReasonLoginSecretUnusable     = "LoginSecretUnusable"
+	ReasonInternalError           = "InternalError"
+)

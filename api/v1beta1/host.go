@@ -1,0 +1,158 @@
+package v1beta1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// HostFinalizer keeps a claimed HawserHost until its claim has ended.
+const HostFinalizer = "infrastructure.cluster.x-k8s.io/hawser-host"
+
+// LoginSecretType is the only type of Secret that a HawserHost may name, so that no other Secret is sent to a host.
+const LoginSecretType = "infrastructure.cluster.x-k8s.io/hawser-login" //nolint:gosec // A type name, not a credential.
+
+// The keys of a login Secret. It needs a private key or a password.
+const (
+	LoginPrivateKey   = "privateKey"
+	LoginPassphrase   = "passphrase"
+	LoginPassword     = "password"
+	LoginSudoPassword = "sudoPassword"
+)
+
+// Role is the part that a host plays in a cluster.
+// +kubebuilder:validation:Enum=control-plane;worker
+type Role string
+
+// The roles.
+const (
+	RoleControlPlane Role = "control-plane"
+	RoleWorker       Role = "worker"
+)
+
+// HostKeyPolicy says what to do about a host with no known key.
+// +kubebuilder:validation:Enum=TrustOnFirstUse;Strict
+type HostKeyPolicy string
+
+// The host key policies.
+const (
+	HostKeyTrustOnFirstUse HostKeyPolicy = "TrustOnFirstUse"
+	HostKeyStrict          HostKeyPolicy = "Strict"
+)
+
+// SecretReference names a Secret in the same namespace.
+type SecretReference struct {
+	// name is the Secret's name.
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+}
+
+// HawserHostSpec says how to reach a host and who holds it.
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.claim) || !has(self.claim) || self.claim.token == oldSelf.claim.token",message="the host is claimed; a claim must end before another begins"
+type HawserHostSpec struct {
+	// address is the IP address or DNS name of the host's SSH server.
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:XValidation:rule="isIP(self) || self.matches('^[A-Za-z0-9_]([-A-Za-z0-9_.]*[A-Za-z0-9.])?$')",message="must be an IP address or a DNS name, with no user or port"
+	Address string `json:"address"`
+
+	// port is the port of the host's SSH server.
+	// +optional
+	// +kubebuilder:default=22
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	Port int32 `json:"port,omitempty"`
+
+	// user is the account to log in to. Any account but root needs sudo.
+	// +optional
+	// +kubebuilder:default=root
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=256
+	User string `json:"user,omitempty"`
+
+	// credentialsRef names a Secret of type infrastructure.cluster.x-k8s.io/hawser-login, with the keys privateKey,
+	// passphrase, password and sudoPassword as needed.
+	// +required
+	CredentialsRef SecretReference `json:"credentialsRef"`
+
+	// hostKeys are the public keys that the host may present, each as "type base64". When there are none, hostKeyPolicy
+	// applies.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:MaxLength=4096
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9@.-]+ [A-Za-z0-9+/]+=*( .*)?$`
+	HostKeys []string `json:"hostKeys,omitempty"`
+
+	// hostKeyPolicy applies while hostKeys is empty. TrustOnFirstUse writes the first key seen to hostKeys. Strict
+	// refuses to log in.
+	// +optional
+	// +kubebuilder:default=TrustOnFirstUse
+	HostKeyPolicy HostKeyPolicy `json:"hostKeyPolicy,omitempty"`
+
+	// nodeAddress is the host's own IP address on the cluster's network. It defaults to address if an interface of the
+	// host has that, and otherwise to the source address of the default route.
+	// +optional
+	// +kubebuilder:validation:MaxLength=45
+	// +kubebuilder:validation:XValidation:rule="isIP(self)",message="must be an IP address"
+	NodeAddress string `json:"nodeAddress,omitempty"`
+
+	// role limits the host to one role. Without it the host can take either.
+	// +optional
+	Role Role `json:"role,omitempty"`
+
+	// maintenance keeps the host from being reserved. It does not disturb a Machine that is on the host.
+	// +optional
+	Maintenance bool `json:"maintenance,omitempty"`
+
+	// claim says who holds the host. Hawser writes it. It is in the spec so that it survives a move or a restore.
+	// +optional
+	Claim *HostClaim `json:"claim,omitempty"`
+}
+
+// HawserHost is a Linux machine that Hawser can reach over SSH. Its name becomes the name of its Node.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=cluster-api;hawser,shortName=hh
+// +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta2=v1beta1"
+// +kubebuilder:metadata:labels="clusterctl.cluster.x-k8s.io/move-hierarchy="
+// +kubebuilder:validation:XValidation:rule="self.metadata.name.size() <= 63",message="the name becomes a Node's host name label, so it can have at most 63 characters"
+// +kubebuilder:printcolumn:name="Address",type=string,JSONPath=".spec.address"
+// +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=".status.phase"
+// +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=".spec.claim.cluster"
+// +kubebuilder:printcolumn:name="Role",type=string,JSONPath=".spec.claim.role"
+// +kubebuilder:printcolumn:name="Machine",type=string,JSONPath=".spec.claim.machine"
+// +kubebuilder:printcolumn:name="Problem",type=string,JSONPath=".status.failure.reason"
+// +kubebuilder:printcolumn:name="Step",type=string,JSONPath=".status.step",priority=1
+// +kubebuilder:printcolumn:name="OS",type=string,JSONPath=".status.facts.os",priority=1
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
+type HawserHost struct {
+	metav1.TypeMeta `json:",inline"`
+	// +optional
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec says how to reach the host and who holds it.
+	// +required
+	Spec HawserHostSpec `json:"spec"`
+
+	// status is what Hawser last saw on the host.
+	// +optional
+	Status HawserHostStatus `json:"status,omitzero"`
+}
+
+// ProviderID is the provider ID of the host's Node.
+func (h *HawserHost) ProviderID() string { return "hawser://" + h.Name }
+
+// GetConditions returns the conditions.
+func (h *HawserHost) GetConditions() []metav1.Condition { return h.Status.Conditions }
+
+// SetConditions replaces the conditions.
+func (h *HawserHost) SetConditions(conditions []metav1.Condition) { h.Status.Conditions = conditions }
+
+// HawserHostList is a list of HawserHosts.
+// +kubebuilder:object:root=true
+type HawserHostList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []HawserHost `json:"items"`
+}

@@ -1,0 +1,288 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  labels:
+    cluster.x-k8s.io/v1beta2: v1beta1
+  name: hawserclusters.infrastructure.cluster.x-k8s.io
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    categories:
+    - cluster-api
+    - hawser
+    kind: HawserCluster
+    listKind: HawserClusterList
+    plural: hawserclusters
+    singular: hawsercluster
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .metadata.labels['cluster\.x-k8s\.io/cluster-name']
+      name: Cluster
+      type: string
+    - jsonPath: .spec.controlPlaneEndpoint.host
+      name: Endpoint
+      type: string
+    - jsonPath: .status.hosts
+      name: Hosts
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='HostsReserved')].reason
+      name: Reservations
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: HawserCluster reserves hosts for a Cluster and gives it an endpoint.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            default: {}
+            description: spec says which hosts the cluster may use and how they are
+              set up.
+            properties:
+              artifacts:
+                description: artifacts says where programs and images come from. A
+                  change applies to hosts that are prepared after it.
+                properties:
+                  bundle:
+                    description: bundle is the ID of a bundle that the manager has
+                      imported.
+                    maxLength: 71
+                    pattern: ^sha256:[0-9a-f]{64}$
+                    type: string
+                  cniPluginsVersion:
+                    description: cniPluginsVersion is a release of the CNI plugins.
+                      The default is the bundle's, or Hawser's choice.
+                    maxLength: 32
+                    pattern: ^v[0-9]+\.[0-9]+\.[0-9]+$
+                    type: string
+                  containerdVersion:
+                    description: containerdVersion is a release of containerd, 1.7
+                      or later. The default is the bundle's, or Hawser's choice.
+                    maxLength: 32
+                    pattern: ^v(1\.7|2\.[0-9]+)\.[0-9]+$
+                    type: string
+                  mirror:
+                    description: mirror is the URL of a server that holds each upstream
+                      file under MIRROR/UPSTREAM-HOST/PATH.
+                    maxLength: 2048
+                    pattern: ^https?://[^\s/@]+(/\S*)?$
+                    type: string
+                  runcVersion:
+                    description: runcVersion is a release of runc. The default is
+                      the bundle's, or Hawser's choice.
+                    maxLength: 32
+                    pattern: ^v[0-9]+\.[0-9]+\.[0-9]+$
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: give a bundle or a mirror, not both
+                  rule: '!(has(self.bundle) && has(self.mirror))'
+              controlPlaneEndpoint:
+                description: |-
+                  controlPlaneEndpoint is where the cluster's API is reached, such as a load balancer. Without it Hawser uses the
+                  address of the first reserved control-plane host, and the cluster can have only that one.
+                properties:
+                  host:
+                    description: host is an IP address or a DNS name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an IP address or a lower-case DNS name, with
+                        no scheme or port
+                      rule: isIP(self) || self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                  port:
+                    default: 6443
+                    description: port is a TCP port.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                required:
+                - host
+                type: object
+              hostSelector:
+                description: hostSelector limits the hosts that the cluster may reserve.
+                  Without it, every host in the namespace will do.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              podNetwork:
+                default: {}
+                description: podNetwork is the network that Hawser sets up for pods.
+                properties:
+                  type:
+                    default: flat
+                    description: |-
+                      type is flat, for hosts on one layer-2 segment, or none, to install a network of your own. flat takes its range
+                      from the Cluster's spec.clusterNetwork.pods, which must be one IPv4 block.
+                    enum:
+                    - flat
+                    - none
+                    type: string
+                    x-kubernetes-validations:
+                    - message: the pod network cannot change
+                      rule: self == oldSelf
+                type: object
+            type: object
+            x-kubernetes-validations:
+            - message: controlPlaneEndpoint is in the cluster's certificates and cannot
+                change
+              rule: '!has(oldSelf.controlPlaneEndpoint) || (has(self.controlPlaneEndpoint)
+                && self.controlPlaneEndpoint == oldSelf.controlPlaneEndpoint)'
+          status:
+            description: status is the state of the endpoint and the reservations.
+            properties:
+              conditions:
+                description: conditions are Ready, HostsReserved and Paused.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              hosts:
+                description: hosts is the number of hosts that the cluster holds.
+                format: int64
+                minimum: 0
+                type: integer
+              initialization:
+                description: initialization says whether the cluster has its endpoint.
+                properties:
+                  provisioned:
+                    description: provisioned turns true once, when the object is ready
+                      for use.
+                    type: boolean
+                type: object
+              observedGeneration:
+                description: observedGeneration is the generation that this status
+                  describes.
+                format: int64
+                minimum: 0
+                type: integer
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

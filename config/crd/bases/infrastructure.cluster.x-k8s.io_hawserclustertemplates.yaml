@@ -1,0 +1,232 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  labels:
+    cluster.x-k8s.io/v1beta2: v1beta1
+  name: hawserclustertemplates.infrastructure.cluster.x-k8s.io
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    categories:
+    - cluster-api
+    - hawser
+    kind: HawserClusterTemplate
+    listKind: HawserClusterTemplateList
+    plural: hawserclustertemplates
+    singular: hawserclustertemplate
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .metadata.ownerReferences[0].name
+      name: Owner
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          HawserClusterTemplate is the pattern from which a ClusterClass makes HawserClusters.
+          A change applies to those that are made after it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec holds the template.
+            properties:
+              template:
+                description: template is what each HawserCluster starts from.
+                properties:
+                  metadata:
+                    description: metadata holds the labels and annotations of each
+                      HawserCluster.
+                    minProperties: 1
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          annotations is an unstructured key value map stored with a resource that may be
+                          set by external tools to store and retrieve arbitrary metadata. They are not
+                          queryable and should be preserved when modifying objects.
+                          More info: http://kubernetes.io/docs/user-guide/annotations
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          labels is a map of string keys and values that can be used to organize and categorize
+                          (scope and select) objects. May match selectors of replication controllers
+                          and services.
+                          More info: http://kubernetes.io/docs/user-guide/labels
+                        type: object
+                    type: object
+                  spec:
+                    default: {}
+                    description: spec is the spec of each HawserCluster.
+                    properties:
+                      artifacts:
+                        description: artifacts says where programs and images come
+                          from. A change applies to hosts that are prepared after
+                          it.
+                        properties:
+                          bundle:
+                            description: bundle is the ID of a bundle that the manager
+                              has imported.
+                            maxLength: 71
+                            pattern: ^sha256:[0-9a-f]{64}$
+                            type: string
+                          cniPluginsVersion:
+                            description: cniPluginsVersion is a release of the CNI
+                              plugins. The default is the bundle's, or Hawser's choice.
+                            maxLength: 32
+                            pattern: ^v[0-9]+\.[0-9]+\.[0-9]+$
+                            type: string
+                          containerdVersion:
+                            description: containerdVersion is a release of containerd,
+                              1.7 or later. The default is the bundle's, or Hawser's
+                              choice.
+                            maxLength: 32
+                            pattern: ^v(1\.7|2\.[0-9]+)\.[0-9]+$
+                            type: string
+                          mirror:
+                            description: mirror is the URL of a server that holds
+                              each upstream file under MIRROR/UPSTREAM-HOST/PATH.
+                            maxLength: 2048
+                            pattern: ^https?://[^\s/@]+(/\S*)?$
+                            type: string
+                          runcVersion:
+                            description: runcVersion is a release of runc. The default
+                              is the bundle's, or Hawser's choice.
+                            maxLength: 32
+                            pattern: ^v[0-9]+\.[0-9]+\.[0-9]+$
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give a bundle or a mirror, not both
+                          rule: '!(has(self.bundle) && has(self.mirror))'
+                      controlPlaneEndpoint:
+                        description: |-
+                          controlPlaneEndpoint is where the cluster's API is reached, such as a load balancer. Without it Hawser uses the
+                          address of the first reserved control-plane host, and the cluster can have only that one.
+                        properties:
+                          host:
+                            description: host is an IP address or a DNS name.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be an IP address or a lower-case DNS name,
+                                with no scheme or port
+                              rule: isIP(self) || self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          port:
+                            default: 6443
+                            description: port is a TCP port.
+                            format: int32
+                            maximum: 65535
+                            minimum: 1
+                            type: integer
+                        required:
+                        - host
+                        type: object
+                      hostSelector:
+                        description: hostSelector limits the hosts that the cluster
+                          may reserve. Without it, every host in the namespace will
+                          do.
+                        properties:
+                          matchExpressions:
+                            description: matchExpressions is a list of label selector
+                              requirements. The requirements are ANDed.
+                            items:
+                              description: |-
+                                A label selector requirement is a selector that contains values, a key, and an operator that
+                                relates the key and values.
+                              properties:
+                                key:
+                                  description: key is the label key that the selector
+                                    applies to.
+                                  type: string
+                                operator:
+                                  description: |-
+                                    operator represents a key's relationship to a set of values.
+                                    Valid operators are In, NotIn, Exists and DoesNotExist.
+                                  type: string
+                                values:
+                                  description: |-
+                                    values is an array of string values. If the operator is In or NotIn,
+                                    the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                    the values array must be empty. This array is replaced during a strategic
+                                    merge patch.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: |-
+                              matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                              map is equivalent to an element of matchExpressions, whose key field is "key", the
+                              operator is "In", and the values array contains only "value". The requirements are ANDed.
+                            type: object
+                        type: object
+                        x-kubernetes-map-type: atomic
+                      podNetwork:
+                        default: {}
+                        description: podNetwork is the network that Hawser sets up
+                          for pods.
+                        properties:
+                          type:
+                            default: flat
+                            description: |-
+                              type is flat, for hosts on one layer-2 segment, or none, to install a network of your own. flat takes its range
+                              from the Cluster's spec.clusterNetwork.pods, which must be one IPv4 block.
+                            enum:
+                            - flat
+                            - none
+                            type: string
+                            x-kubernetes-validations:
+                            - message: the pod network cannot change
+                              rule: self == oldSelf
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: controlPlaneEndpoint is in the cluster's certificates
+                        and cannot change
+                      rule: '!has(oldSelf.controlPlaneEndpoint) || (has(self.controlPlaneEndpoint)
+                        && self.controlPlaneEndpoint == oldSelf.controlPlaneEndpoint)'
+                type: object
+            required:
+            - template
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}

@@ -1,0 +1,411 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  labels:
+    cluster.x-k8s.io/v1beta2: v1beta1
+    clusterctl.cluster.x-k8s.io/move-hierarchy: ""
+  name: hawserhosts.infrastructure.cluster.x-k8s.io
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    categories:
+    - cluster-api
+    - hawser
+    kind: HawserHost
+    listKind: HawserHostList
+    plural: hawserhosts
+    shortNames:
+    - hh
+    singular: hawserhost
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.address
+      name: Address
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .spec.claim.cluster
+      name: Cluster
+      type: string
+    - jsonPath: .spec.claim.role
+      name: Role
+      type: string
+    - jsonPath: .spec.claim.machine
+      name: Machine
+      type: string
+    - jsonPath: .status.failure.reason
+      name: Problem
+      type: string
+    - jsonPath: .status.step
+      name: Step
+      priority: 1
+      type: string
+    - jsonPath: .status.facts.os
+      name: OS
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: HawserHost is a Linux machine that Hawser can reach over SSH.
+          Its name becomes the name of its Node.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec says how to reach the host and who holds it.
+            properties:
+              address:
+                description: address is the IP address or DNS name of the host's SSH
+                  server.
+                maxLength: 253
+                minLength: 1
+                type: string
+                x-kubernetes-validations:
+                - message: must be an IP address or a DNS name, with no user or port
+                  rule: isIP(self) || self.matches('^[A-Za-z0-9_]([-A-Za-z0-9_.]*[A-Za-z0-9.])?$')
+              claim:
+                description: claim says who holds the host. Hawser writes it. It is
+                  in the spec so that it survives a move or a restore.
+                properties:
+                  cluster:
+                    description: cluster is the name of the Cluster.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                  hawserMachine:
+                    description: hawserMachine is the name of that Machine's HawserMachine.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  kubernetesVersion:
+                    description: kubernetesVersion is the version that the host is
+                      prepared for.
+                    maxLength: 256
+                    pattern: ^v[0-9]+\.[0-9]+\.[0-9]+([-+][0-9A-Za-z.+_-]+)?$
+                    type: string
+                  machine:
+                    description: machine is the name of the Machine that took the
+                      reservation.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  pool:
+                    description: |-
+                      pool is what the host was reserved for: "control-plane", "deployment/NAME" for a MachineDeployment, or "worker"
+                      for other Machines.
+                    maxLength: 320
+                    minLength: 1
+                    type: string
+                  role:
+                    description: role is the part that the host plays.
+                    enum:
+                    - control-plane
+                    - worker
+                    type: string
+                  state:
+                    description: state is how far the claim has come.
+                    enum:
+                    - Reserved
+                    - Bound
+                    - Provisioned
+                    - Failed
+                    - Releasing
+                    - Cleaned
+                    type: string
+                  token:
+                    description: |-
+                      token is a random value that is also marked on the host, so that two management clusters cannot both take it.
+                      It is no secret.
+                    maxLength: 64
+                    pattern: ^[A-Za-z0-9]{16,64}$
+                    type: string
+                required:
+                - cluster
+                - kubernetesVersion
+                - pool
+                - role
+                - state
+                - token
+                type: object
+                x-kubernetes-validations:
+                - message: machine and hawserMachine go together
+                  rule: has(self.machine) == has(self.hawserMachine)
+                - message: this state needs a machine
+                  rule: has(self.machine) || self.state in ['Reserved', 'Releasing',
+                    'Cleaned']
+                - message: the host belongs to a Machine; delete that Machine to free
+                    it
+                  rule: '!has(oldSelf.machine) || (has(self.machine) && self.machine
+                    == oldSelf.machine)'
+              credentialsRef:
+                description: |-
+                  credentialsRef names a Secret of type infrastructure.cluster.x-k8s.io/hawser-login, with the keys privateKey,
+                  passphrase, password and sudoPassword as needed.
+                properties:
+                  name:
+                    description: name is the Secret's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+              hostKeyPolicy:
+                default: TrustOnFirstUse
+                description: |-
+                  hostKeyPolicy applies while hostKeys is empty. TrustOnFirstUse writes the first key seen to hostKeys. Strict
+                  refuses to log in.
+                enum:
+                - TrustOnFirstUse
+                - Strict
+                type: string
+              hostKeys:
+                description: |-
+                  hostKeys are the public keys that the host may present, each as "type base64". When there are none, hostKeyPolicy
+                  applies.
+                items:
+                  maxLength: 4096
+                  pattern: ^[a-z0-9@.-]+ [A-Za-z0-9+/]+=*( .*)?$
+                  type: string
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
+              maintenance:
+                description: maintenance keeps the host from being reserved. It does
+                  not disturb a Machine that is on the host.
+                type: boolean
+              nodeAddress:
+                description: |-
+                  nodeAddress is the host's own IP address on the cluster's network. It defaults to address if an interface of the
+                  host has that, and otherwise to the source address of the default route.
+                maxLength: 45
+                type: string
+                x-kubernetes-validations:
+                - message: must be an IP address
+                  rule: isIP(self)
+              port:
+                default: 22
+                description: port is the port of the host's SSH server.
+                format: int32
+                maximum: 65535
+                minimum: 1
+                type: integer
+              role:
+                description: role limits the host to one role. Without it the host
+                  can take either.
+                enum:
+                - control-plane
+                - worker
+                type: string
+              user:
+                default: root
+                description: user is the account to log in to. Any account but root
+                  needs sudo.
+                maxLength: 256
+                minLength: 1
+                type: string
+            required:
+            - address
+            - credentialsRef
+            type: object
+            x-kubernetes-validations:
+            - message: the host is claimed; a claim must end before another begins
+              rule: '!has(oldSelf.claim) || !has(self.claim) || self.claim.token ==
+                oldSelf.claim.token'
+          status:
+            description: status is what Hawser last saw on the host.
+            properties:
+              conditions:
+                description: conditions are Ready, Reachable, Fit and Paused.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              facts:
+                description: facts describe the host.
+                properties:
+                  architecture:
+                    description: architecture is the processor's architecture, such
+                      as amd64 or arm64.
+                    maxLength: 256
+                    type: string
+                  container:
+                    description: container is true when the host is itself a system
+                      container.
+                    type: boolean
+                  cpus:
+                    description: cpus is the number of logical processors.
+                    format: int64
+                    minimum: 0
+                    type: integer
+                  hostname:
+                    description: hostname is the name that the host gives itself.
+                    maxLength: 256
+                    type: string
+                  kernel:
+                    description: kernel is the kernel's release.
+                    maxLength: 256
+                    type: string
+                  memory:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: memory is the amount of memory.
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    x-kubernetes-int-or-string: true
+                  os:
+                    description: os is the distribution's name and version.
+                    maxLength: 256
+                    type: string
+                type: object
+              failure:
+                description: failure is why the latest work on the host failed.
+                properties:
+                  detail:
+                    description: detail is what was seen.
+                    maxLength: 4096
+                    type: string
+                  fix:
+                    description: fix is what to do.
+                    maxLength: 4096
+                    type: string
+                  output:
+                    description: output is the end of that step's output.
+                    maxLength: 4096
+                    type: string
+                  reason:
+                    description: reason is a stable name for this kind of failure.
+                    maxLength: 128
+                    minLength: 1
+                    type: string
+                  step:
+                    description: step is the step that failed.
+                    maxLength: 512
+                    type: string
+                  time:
+                    description: time is when the failure was last seen.
+                    format: date-time
+                    type: string
+                required:
+                - detail
+                - reason
+                type: object
+              nodeAddress:
+                description: nodeAddress is the IP address that the host's Node has,
+                  or would have.
+                maxLength: 45
+                type: string
+              observedGeneration:
+                description: observedGeneration is the generation that this status
+                  describes.
+                format: int64
+                minimum: 0
+                type: integer
+              phase:
+                description: phase sums up the host's state.
+                enum:
+                - Checking
+                - Available
+                - Provisioning
+                - Running
+                - Cleaning
+                - Unreachable
+                - Unfit
+                - Maintenance
+                - Quarantined
+                type: string
+              step:
+                description: step describes the work that is running on the host.
+                maxLength: 512
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: the name becomes a Node's host name label, so it can have at most
+            63 characters
+          rule: self.metadata.name.size() <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,137 @@
+package machine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hawser-sh/cluster-api-provider-hawser/pkg/bootstrap"
+	"github.com/hawser-sh/cluster-api-provider-hawser/pkg/ssh"
+)
+
+// The jobs of a claim, in order. The scripts know these names too.
+const (
+	jobInstall   = "install"
+	jobConfigure = "configure"
+	jobBootstrap = "bootstrap"
+	jobClean     = "clean"
+)
+
+const (
+	defaultStepTimeout = 5 * time.Minute
+	awaitTimeout       = time.Minute
+	statusTimedOut     = "124"
+)
+
+var stepName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*$`)
+
+// job is a list of steps that one detached runner works through.
+type job struct {
+	name    string
+	steps   []bootstrap.Step
+	secrets []string
+}
+
+// runJob starts or resumes a job and waits for it. A repeatable step that had failed gets one more try.
+func (h *Host) runJob(ctx context.Context, j job) error {
+	state, launched := jobState{}, false
+	for {
+		var err error
+		if state, err = h.await(ctx, j.name, state.line); err != nil {
+			return err
+		}
+		switch {
+		case state.phase == jobFinished:
+			return nil
+		case state.phase == jobRunning:
+			h.report(h.describe(j, state))
+		case launched || !j.canResume(state):
+			return h.stepFailure(ctx, j, state)
+		default:
+			if err := h.launch(ctx, j); err != nil {
+				return err
+			}
+			state, launched = jobState{}, true
+		}
+	}
+}
+
+func (j job) canResume(state jobState) bool {
+	return state.phase == jobAbsent || state.phase == jobWaiting ||
+		slices.ContainsFunc(j.steps, func(step bootstrap.Step) bool { return step.Name == state.step && step.Repeatable })
+}
+
+func (h *Host) launch(ctx context.Context, j job) error {
+	var script, plan strings.Builder
+	write := func(name, content string) {
+		// printf is built in to every shell, so the content is in no process's arguments.
+		fmt.Fprintf(&script, "printf %%s %s >\"$scripts\"/%s\n", ssh.Quote(content), name)
+	}
+	script.WriteString(call("begin_launch", j.name))
+	write("runner", scripts("runner"))
+	for _, step := range j.steps {
+		if !stepName.MatchString(step.Name) || step.Name == "plan" || step.Name == "unit" {
+			return fmt.Errorf("%q cannot be the name of a step", step.Name)
+		}
+		write(step.Name+".sh", step.Script)
+		write(step.Name+".undo", step.Undo)
+		fmt.Fprintf(&plan, "%s %.0f %t\n", step.Name, math.Ceil(cmp.Or(step.Timeout, defaultStepTimeout).Seconds()), step.Repeatable)
+	}
+	script.WriteString(call("launch", j.name, plan.String()))
+	_, err := h.inJournal(ctx, "start the "+j.name+" job", ssh.Command{Script: script.String(), Secrets: j.secrets})
+	return err
+}
+
+// await returns a job's state once it differs from a known one, or after a while.
+func (h *Host) await(ctx context.Context, name, known string) (jobState, error) {
+	line, err := h.inJournal(ctx, "read the journal", ssh.Command{
+		Script:  "require_claim\n" + call("await", name, known),
+		Timeout: awaitTimeout,
+	})
+	if err != nil {
+		return jobState{}, err
+	}
+	return parseJobState(line)
+}
+
+func (h *Host) describe(j job, state jobState) string {
+	text := j.name + "/" + state.step
+	if state.progress != "" {
+		text += ": " + printable(h.Remote.Redact(ssh.Redact(state.progress, j.secrets...)))
+	}
+	return text
+}
+
+func (h *Host) stepFailure(ctx context.Context, j job, state jobState) error {
+	// More is read than is shown, so that a secret which the cut would split is still recognised.
+	output, err := h.inJournal(ctx, "read the journal", ssh.Command{
+		Script: call("tail", "-c", "65536", journalFolder+"/jobs/"+j.name+"/"+state.step+"/output"),
+	})
+	if err != nil && !HasReason(err, ReasonCommandFailed) {
+		return err
+	}
+	failure := &Error{
+		Step:   h.describe(j, state),
+		Output: lastLines(h.Remote.Redact(ssh.Redact(output, j.secrets...))),
+		Final:  !j.canResume(state),
+		Fix:    "Remove the cause that the output names; the step is then tried again.",
+	}
+	if failure.Final {
+		failure.Fix = "Remove the cause, then delete the Machine: the host is cleaned and set up afresh."
+	}
+	switch {
+	case state.phase != jobFailed:
+		failure.Reason, failure.Detail = ReasonStepInterrupted, "was cut off, by a reboot or a kill"
+	case state.status == statusTimedOut:
+		failure.Reason, failure.Detail = ReasonStepTimedOut, "ran out of time"
+	default:
+		failure.Reason, failure.Detail = ReasonStepFailed, "ended with exit status "+state.status
+	}
+	failure.Detail = fmt.Sprintf("step %q %s", failure.Step, failure.Detail)
+	return failure
+}

@@ -1,0 +1,26 @@
+# shellcheck shell=sh disable=SC2154 # The caller sets $journal, $token, $format and $owner.
+# Makes the journal with one rename, which only one of two rivals can win.
+if [ ! -e "$journal" ]; then
+	draft=$(mktemp -d "$journal.new.XXXXXX")
+	trap 'rm -rf "$draft"' EXIT
+	echo "$format" >"$draft/format"
+	echo "$token" >"$draft/claim"
+	printf '%s\n' "$owner" >"$draft/owner"
+	mkdir "$draft/baseline" "$draft/jobs" "$draft/staging"
+
+	for folder in /etc/kubernetes /etc/cni /opt/cni /opt/containerd /usr/libexec/kubernetes \
+		/var/lib/kubelet /var/lib/etcd /var/lib/containerd /var/lib/cni /var/log/pods /var/log/containers \
+		/run/containerd /run/cni /run/nri /run/kubeadm /run/cluster-api; do
+		folder=$(readlink -m "$folder")
+		echo "$folder" >>"$draft/baseline/folders"
+		if [ -e "$folder" ]; then find "$folder" -xdev; fi
+	done >"$draft/baseline/paths"
+	for kind in mounts chains tables links namespaces ports; do
+		"list_$kind" >"$draft/baseline/$kind"
+	done
+
+	sync "$draft/format" "$draft/claim" "$draft"/baseline/*
+	mv -T "$draft" "$journal" 2>/dev/null || :
+	sync "${journal%/*}"
+fi
+require_claim

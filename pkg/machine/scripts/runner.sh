@@ -1,0 +1,40 @@
+# shellcheck shell=sh
+# Usage: runner JOURNAL JOB SCRIPTS
+# Runs the steps of a job that have not succeeded, under systemd, and records each start and exit.
+set -eu
+journal=$1 job=$2 scripts=$3
+export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME=/root
+umask 077
+cd /
+trap 'rm -rf "$scripts"' EXIT
+
+# The record must reach the disk before the step does anything, or a power cut could hide that it ran.
+record_start() {
+	mkdir -p "$folder/data"
+	rm -f "$folder/exit" "$folder/progress"
+	touch "$journal/ledger" "$folder/output"
+	if [ -s "$scripts/$step.undo" ] && ! grep -qx "$job/$step" "$journal/ledger"; then
+		cp "$scripts/$step.undo" "$folder/undo"
+		sync "$folder/undo"
+		echo "$job/$step" >>"$journal/ledger"
+	fi
+	echo "$(date +%s) $(cat /proc/sys/kernel/random/boot_id)" >>"$folder/started"
+	sync "$journal/ledger" "$journal/jobs/$job/plan" "$folder/started" "$folder" "$journal/jobs/$job"
+}
+
+while read -r step seconds repeatable; do
+	folder=$journal/jobs/$job/$step
+	if grep -qs '^0 ' "$folder/exit"; then continue; fi
+	if [ -e "$folder/started" ] && [ "$repeatable" != true ]; then break; fi
+	record_start
+	status=0
+	(
+		umask 022
+		export HAWSER_STEP_DIR="$folder/data" HAWSER_PROGRESS="$folder/progress"
+		exec timeout -k 10 "$seconds" /bin/sh -eu "$scripts/$step.sh"
+	) </dev/null >>"$folder/output" 2>&1 || status=$?
+	echo "$status $(date +%s)" >"$folder/exit.new"
+	sync "$folder/exit.new"
+	mv "$folder/exit.new" "$folder/exit"
+	[ "$status" = 0 ] || break
+done <"$journal/jobs/$job/plan"

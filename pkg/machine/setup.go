@@ -1,0 +1,74 @@
+package machine
+
+import (
+	"fmt"
+	"io"
+	"net/netip"
+	"regexp"
+)
+
+// Setup is everything that Prepare puts on a host.
+type Setup struct {
+	// Owner names the cluster, for whoever else finds the host claimed.
+	Owner string
+	// Facts are the host's, from Inspect.
+	Facts *Facts
+	// Address is the Node's address.
+	Address Address
+	// ProviderID is given to kubelet.
+	ProviderID   string
+	ControlPlane bool
+	// KubernetesVersion and ContainerdVersion are those of Programs, with a leading v.
+	KubernetesVersion, ContainerdVersion string
+	// Programs go to /usr/local/bin, and CNIPlugins to /opt/cni/bin.
+	Programs, CNIPlugins []Artifact
+	// Images, if set, holds the images that kubeadm needs. Otherwise the host pulls them.
+	Images Images
+	// FlatPods, if valid, is the cluster's whole pod range on the flat network.
+	FlatPods netip.Prefix
+}
+
+// Artifact is a program to install.
+type Artifact struct {
+	Name string
+	// SHA256 is in hex.
+	SHA256 string
+	Size   int64
+	Open   func() (io.ReadCloser, error)
+}
+
+// Images is a store of container images.
+type Images interface {
+	Has(ref string) bool
+	// WriteArchive writes the named images in a form that `ctr images import` reads.
+	WriteArchive(w io.Writer, refs []string) error
+}
+
+// plainWord is text that means the same in a unit file, in TOML and in a file name.
+var plainWord = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:/@+-]*$`)
+
+func (s *Setup) validate() error {
+	if !plainWord.MatchString(s.ProviderID) {
+		return &Error{Reason: ReasonInvalidSetup, Detail: fmt.Sprintf("%q cannot be a provider ID", s.ProviderID), Fix: "Use letters, digits and ._:/- only."}
+	}
+	if !s.FlatPods.IsValid() {
+		return nil
+	}
+	if !s.FlatPods.Addr().Is4() || !s.Address.Prefix.Addr().Is4() {
+		return &Error{
+			Reason: ReasonInvalidSetup,
+			Detail: fmt.Sprintf("the flat network needs IPv4, but the pod range is %s and the node address %s", s.FlatPods, s.Address.Prefix.Addr()),
+			Fix:    "Use IPv4 for both, or set the pod network to none and install one of your own.",
+		}
+	}
+	for _, address := range s.Facts.Addresses {
+		if address.Link != flatBridge && address.Prefix.Overlaps(s.FlatPods) {
+			return &Error{
+				Reason: ReasonInvalidSetup,
+				Detail: fmt.Sprintf("the pod range %s overlaps the host's network %s on %s", s.FlatPods, address.Prefix.Masked(), address.Link),
+				Fix:    "Make the cluster with a pod range that no host uses.",
+			}
+		}
+	}
+	return nil
+}
