@@ -4,6 +4,8 @@ package machine
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/hawser-sh/cluster-api-provider-hawser/pkg/bootstrap"
 	"github.com/hawser-sh/cluster-api-provider-hawser/pkg/ssh"
@@ -27,7 +29,11 @@ type Host struct {
 
 // Bootstrap runs a plan on a prepared host, or waits for the run that has already begun.
 func (h *Host) Bootstrap(ctx context.Context, plan *bootstrap.Plan) error {
-	return h.runJob(ctx, job{name: jobBootstrap, steps: plan.Steps, secrets: plan.Secrets})
+	steps := slices.Clone(plan.Steps)
+	if i := slices.IndexFunc(steps, func(step bootstrap.Step) bool { return step.Name == "mounts" }); i >= 0 {
+		steps = slices.Insert(steps, i+1, bootstrap.Step{Name: "runtime-disk", Script: scripts("runtime-disk"), Timeout: time.Hour})
+	}
+	return h.runJob(ctx, job{name: jobBootstrap, steps: steps, secrets: plan.Secrets})
 }
 
 // BootstrapBegun reports whether Bootstrap has been called under this claim. From then on Prepare must not be.

@@ -1,0 +1,22 @@
+// Command hawser makes and looks after kubeadm clusters on hosts that are reached over SSH.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/hawser-sh/cluster-api-provider-hawser/controllers"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/cli"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/management"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// After the first signal, a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+	management.SilenceLibraries()
+	os.Exit(cli.Run(ctx, os.Args[1:], cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr},
+		management.Provider{Configure: controllers.Configure, Setup: controllers.AddAll}))
+}

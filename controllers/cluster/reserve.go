@@ -1,0 +1,87 @@
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
+	"github.com/hawser-sh/cluster-api-provider-hawser/controllers/internal/lifecycle"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/placement"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/problem"
+)
+
+func (r *Reconciler) reserve(ctx context.Context, s *scene) error {
+	request := placement.Request{Cluster: s.cluster.Name, Hosts: s.hosts}
+	var err error
+	if !lifecycle.Deleting(s.cluster) {
+		request.Demands, err = r.demands(ctx, s)
+	}
+	if cause, ok := errors.AsType[*problem.Error](err); ok {
+		lifecycle.False(s.infra, infrav1.HostsReservedCondition, cause.Reason, problem.Describe(cause).Message())
+		return nil
+	} else if err != nil {
+		return err
+	}
+	tooManyControlPlanes := s.limitToEndpoint(request.Demands)
+	if request.Endpoints, err = r.endpointHosts(ctx, s); err != nil {
+		return err
+	}
+
+	plan := placement.Plan(request)
+	s.report(plan.Short, tooManyControlPlanes)
+	for _, host := range plan.Release {
+		if err := lifecycle.SetClaimState(ctx, r.Client, host, infrav1.ClaimReleasing); err != nil {
+			return err
+		}
+	}
+	for _, reservation := range plan.Reserve {
+		saved, err := lifecycle.EditChecked(ctx, r.Client, reservation.Host, func(host *infrav1.HawserHost) {
+			host.Spec.Claim = &infrav1.HostClaim{
+				Cluster:           s.cluster.Name,
+				Pool:              reservation.Demand.Pool,
+				Role:              reservation.Demand.Role,
+				KubernetesVersion: reservation.Demand.Version,
+				Token:             rand.Text(),
+				State:             infrav1.ClaimReserved,
+			}
+		})
+		if !saved {
+			return err // The rest of the plan rests on the same stale view.
+		}
+	}
+	return nil
+}
+
+func (r *Reconciler) endpointHosts(ctx context.Context, s *scene) (map[string]bool, error) {
+	clusters := &infrav1.HawserClusterList{}
+	if err := r.Client.List(ctx, clusters, client.InNamespace(s.infra.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	endpoints := map[string]bool{}
+	for _, cluster := range clusters.Items {
+		endpoints[cluster.Annotations[infrav1.EndpointHostAnnotation]] = true
+	}
+	return endpoints, nil
+}
+
+func (s *scene) report(short []placement.Shortfall, tooManyControlPlanes bool) {
+	switch {
+	case len(short) > 0:
+		var lines []string
+		for _, shortfall := range short[:min(len(short), 10)] {
+			lines = append(lines, shortfall.Demand.Pool+": "+shortfall.String())
+		}
+		lifecycle.False(s.infra, infrav1.HostsReservedCondition, infrav1.ReasonNotEnoughHosts,
+			strings.Join(lines, "\n")+"\nFix: Add hosts, mend those that are not available, or ask for fewer replicas.")
+	case tooManyControlPlanes:
+		lifecycle.False(s.infra, infrav1.HostsReservedCondition, infrav1.ReasonEndpointIsOneHost,
+			"the endpoint is the address of one host, so the cluster can have only that control plane\n"+
+				"Fix: Keep one replica. A cluster with more needs spec.controlPlaneEndpoint from the start.")
+	default:
+		lifecycle.True(s.infra, infrav1.HostsReservedCondition, infrav1.ReasonReserved)
+	}
+}

@@ -1,0 +1,113 @@
+package config
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	tokenutil "k8s.io/cluster-bootstrap/token/util"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/secret"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	bootstrapv1 "github.com/hawser-sh/cluster-api-provider-hawser/api/bootstrap/v1beta1"
+	"github.com/hawser-sh/cluster-api-provider-hawser/controllers/internal/lifecycle"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/problem"
+	"github.com/hawser-sh/cluster-api-provider-hawser/pkg/bootstrap"
+)
+
+// tokenKey holds the token beside the data that contains it, so that it can be extended and revoked.
+const tokenKey = "token"
+
+// ensureData returns the Secret with the bootstrap data, and makes it the first time.
+func (r *Reconciler) ensureData(ctx context.Context, j join) (*corev1.Secret, error) {
+	data, err := lifecycle.Find[corev1.Secret](ctx, r.Client, j.config.Namespace, j.config.Name)
+	if err != nil {
+		return nil, err
+	}
+	if data != nil {
+		// By name, since a restore changes UIDs.
+		if owner := metav1.GetControllerOf(data); owner == nil || owner.Kind != "HawserConfig" || owner.Name != j.config.Name {
+			return nil, problem.New(bootstrapv1.ReasonSecretUnusable, "Rename that Secret or this HawserConfig.", "Secret %s belongs to something else", data.Name)
+		}
+		return data, nil
+	}
+
+	token, err := tokenutil.GenerateBootstrapToken()
+	if err != nil {
+		return nil, err
+	}
+	value, err := r.render(ctx, j, token)
+	if err != nil {
+		return nil, err
+	}
+	data = &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: j.config.Namespace, Name: j.config.Name, Labels: map[string]string{clusterv1.ClusterNameLabel: j.cluster.Name}},
+		Type:       clusterv1.ClusterSecretType,
+		Data:       map[string][]byte{"format": []byte("cloud-config"), "value": value, tokenKey: []byte(token)},
+	}
+	if err := controllerutil.SetControllerReference(j.config, data, r.Client.Scheme()); err != nil {
+		return nil, err
+	}
+	return data, r.Client.Create(ctx, data)
+}
+
+func (r *Reconciler) render(ctx context.Context, j join, token string) ([]byte, error) {
+	certificates := secret.NewCertificatesForWorker("")
+	if err := certificates.Lookup(ctx, r.Client, client.ObjectKeyFromObject(j.cluster)); err != nil {
+		return nil, err
+	}
+	if err := certificates.EnsureAllExist(); err != nil {
+		return nil, fmt.Errorf("read the cluster's CA: %w", err)
+	}
+	hashes, err := certificates.GetByPurpose(secret.ClusterCA).Hashes()
+	if err != nil {
+		return nil, err
+	}
+	kubeadm, err := j.kubeadmConfig(token, hashes)
+	if err != nil {
+		return nil, err
+	}
+
+	spec := j.config.Spec
+	content := bootstrap.Join{KubeadmConfig: kubeadm, Before: hooks(spec.BeforeJoin), After: hooks(spec.AfterJoin)}
+	if spec.Kubelet.Config != nil {
+		content.KubeletConfig = spec.Kubelet.Config.Raw
+	}
+	for _, file := range spec.Files {
+		resolved, err := r.resolve(ctx, j.config.Namespace, file)
+		if err != nil {
+			return nil, err
+		}
+		content.Files = append(content.Files, resolved)
+	}
+	return bootstrap.RenderJoin(content)
+}
+
+func (r *Reconciler) resolve(ctx context.Context, namespace string, file bootstrapv1.File) (bootstrap.File, error) {
+	resolved := bootstrap.File{Path: file.Path, Content: []byte(file.Content), Owner: file.Owner}
+	if from := file.ContentFrom; from != nil {
+		source, err := lifecycle.Find[corev1.Secret](ctx, r.Client, namespace, from.Name)
+		if err != nil {
+			return resolved, err
+		}
+		found := false
+		if source != nil && source.Type == bootstrapv1.FileSecretType {
+			resolved.Content, found = source.Data[from.Key]
+		}
+		if !found {
+			return resolved, problem.New(bootstrapv1.ReasonSecretUnusable,
+				fmt.Sprintf("Make it with: kubectl create secret generic %s --type %s --from-file %s=FILE", from.Name, bootstrapv1.FileSecretType, from.Key),
+				"file %s needs the key %s of a Secret %s of type %s", file.Path, from.Key, from.Name, bootstrapv1.FileSecretType)
+		}
+		resolved.Mode = 0o600
+	}
+	if mode, err := strconv.ParseUint(file.Permissions, 8, 9); err == nil {
+		resolved.Mode = fs.FileMode(mode)
+	}
+	return resolved, nil
+}

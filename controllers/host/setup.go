@@ -1,0 +1,88 @@
+package host
+
+import (
+	"context"
+	"io"
+	"net/netip"
+	"os"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
+	"github.com/hawser-sh/cluster-api-provider-hawser/controllers/internal/lifecycle"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/access"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/artifact"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/problem"
+	"github.com/hawser-sh/cluster-api-provider-hawser/pkg/machine"
+)
+
+// setup gathers what the claim's cluster wants on a host, downloading it if need be.
+func (w *SSHWorker) setup(ctx context.Context, host *infrav1.HawserHost, survey *access.Survey, report func(string)) (*machine.Setup, error) {
+	claim := host.Spec.Claim
+	cluster, err := lifecycle.Find[clusterv1.Cluster](ctx, w.Reader, host.Namespace, claim.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	infra, err := lifecycle.InfrastructureOf(ctx, w.Reader, cluster)
+	if err != nil {
+		return nil, err
+	}
+	if infra == nil {
+		return nil, problem.New(infrav1.ReasonWaitingForCluster,
+			"If that cluster is gone for good, set spec.claim.state to Releasing.",
+			"the host is claimed for Cluster %s, which is missing or has no HawserCluster", claim.Cluster)
+	}
+	pods, err := flatPods(cluster, infra)
+	if err != nil {
+		return nil, err
+	}
+
+	report("fetch: Kubernetes " + claim.KubernetesVersion)
+	source, versions := access.ArtifactsFor(infra, claim.KubernetesVersion)
+	set, err := w.Artifacts.Node(ctx, source, versions, survey.Facts.Architecture)
+	if err != nil {
+		return nil, err
+	}
+	setup := &machine.Setup{
+		Owner:             host.Namespace + "/" + claim.Cluster,
+		Facts:             survey.Facts,
+		Address:           survey.Address,
+		ProviderID:        host.ProviderID(),
+		ControlPlane:      claim.Role == infrav1.RoleControlPlane,
+		KubernetesVersion: set.Versions.Kubernetes,
+		ContainerdVersion: set.Versions.Containerd,
+		Programs:          artifacts(set.Programs),
+		CNIPlugins:        artifacts(set.CNIPlugins),
+		FlatPods:          pods,
+	}
+	if set.Images != nil {
+		setup.Images = set.Images
+	}
+	return setup, nil
+}
+
+func flatPods(cluster *clusterv1.Cluster, infra *infrav1.HawserCluster) (netip.Prefix, error) {
+	if infra.Spec.PodNetwork.Type == infrav1.PodNetworkNone {
+		return netip.Prefix{}, nil
+	}
+	blocks := cluster.Spec.ClusterNetwork.Pods.CIDRBlocks
+	if len(blocks) == 1 {
+		if pods, err := netip.ParsePrefix(blocks[0]); err == nil {
+			return pods, nil
+		}
+	}
+	return netip.Prefix{}, problem.New(infrav1.ReasonInvalidConfiguration,
+		"Set the Cluster's spec.clusterNetwork.pods.cidrBlocks to one IPv4 block, such as 10.244.0.0/14.",
+		"the flat network needs one pod range, but Cluster %s has %q", cluster.Name, blocks)
+}
+
+func artifacts(files []artifact.File) []machine.Artifact {
+	var all []machine.Artifact
+	for _, file := range files {
+		all = append(all, machine.Artifact{
+			Name: file.Name, SHA256: file.SHA256, Size: file.Size,
+			Open: func() (io.ReadCloser, error) { return os.Open(file.Path) },
+		})
+	}
+	return all
+}

@@ -1,0 +1,57 @@
+package host
+
+import (
+	"context"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/access"
+	"github.com/hawser-sh/cluster-api-provider-hawser/pkg/ssh"
+)
+
+// Action is one kind of work on a host. Each is safe to repeat.
+type Action string
+
+// The actions.
+const (
+	// Check changes nothing.
+	Check Action = "check"
+	// Prepare installs what kubeadm needs.
+	Prepare Action = "prepare"
+	// Provision prepares the host and runs its Machine's bootstrap data.
+	Provision Action = "provision"
+	// Clean undoes the claim.
+	Clean Action = "clean"
+)
+
+// Order is an action and the host to do it on.
+type Order struct {
+	Action Action
+	Host   *infrav1.HawserHost
+	Target ssh.Target
+}
+
+// Outcome is what came of an order.
+type Outcome struct {
+	// HostKey is set once the host has been logged in to.
+	HostKey string
+	Survey  *access.Survey
+	Err     error
+	// Refused says that the host turned out to be unfit before it was marked as claimed.
+	Refused bool
+}
+
+// Observer hears from an order that is being carried out.
+type Observer struct {
+	// Reached takes what is known once the host has answered, so that an earlier failure does not linger.
+	Reached func(Outcome)
+	Step    func(string)
+}
+
+// Worker carries out orders. It is called outside any reconcile, and for one order at a time on each host.
+type Worker interface {
+	Do(ctx context.Context, order Order, observer Observer) Outcome
+	// Forget lets go of a host that has been deleted.
+	Forget(host client.ObjectKey)
+}

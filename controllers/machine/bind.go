@@ -1,0 +1,112 @@
+package machine
+
+import (
+	"context"
+	"errors"
+	"hash/fnv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
+	"github.com/hawser-sh/cluster-api-provider-hawser/controllers/internal/lifecycle"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/access"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/placement"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/problem"
+	"github.com/hawser-sh/cluster-api-provider-hawser/pkg/bootstrap"
+)
+
+// bind takes one of the cluster's reservations.
+func (r *Reconciler) bind(ctx context.Context, infra *infrav1.HawserMachine, owner *clusterv1.Machine, cluster *clusterv1.Cluster) error {
+	infraCluster, err := lifecycle.InfrastructureOf(ctx, r.Client, cluster)
+	if err != nil {
+		return err
+	}
+	if infraCluster == nil {
+		lifecycle.NotReady(infra, infrav1.ReasonWaitingForCluster, "Cluster "+cluster.Name+" has no HawserCluster to reserve hosts")
+		return nil
+	}
+	selector, err := placement.Selector(infraCluster.Spec.HostSelector, infra.Spec.HostSelector)
+	if err != nil {
+		lifecycle.NotReady(infra, infrav1.ReasonInvalidConfiguration, err.Error())
+		return nil //nolint:nilerr // Only an edit can help.
+	}
+	host, err := r.choose(ctx, infra, cluster.Name, placement.ForMachine(owner, selector))
+	switch {
+	case err != nil:
+		return err
+	case host == nil:
+		lifecycle.NotReady(infra, infrav1.ReasonWaitingForHost, whyNoHost(infraCluster))
+		return nil
+	case owner.Spec.Bootstrap.DataSecretName == nil:
+		lifecycle.NotReady(infra, infrav1.ReasonWaitingForBootstrapData, "")
+		return nil
+	}
+
+	// Data that cannot be run must not use up a host. The error is returned too, since no watch sees it corrected.
+	_, err = access.CompileFor(ctx, r.APIReader, owner, bootstrap.Node{Name: host.Name, Address: host.Status.NodeAddress, ProviderID: host.ProviderID()})
+	if _, invalid := errors.AsType[*bootstrap.Error](err); invalid {
+		lifecycle.NotReady(infra, infrav1.ReasonInvalidBootstrapData, problem.Describe(err).Message())
+	}
+	if err != nil {
+		return err
+	}
+	return r.claim(ctx, infra, owner, host)
+}
+
+// choose returns the reservation that the machine already names, or else any that suits it. Each machine starts at
+// a different one, so that few compete.
+func (r *Reconciler) choose(ctx context.Context, infra *infrav1.HawserMachine, cluster string, demand placement.Demand) (*infrav1.HawserHost, error) {
+	hosts := &infrav1.HawserHostList{}
+	if err := r.Client.List(ctx, hosts, client.InNamespace(infra.Namespace), client.MatchingFields{reservedBy: cluster}, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	var best *infrav1.HawserHost
+	for i := range hosts.Items {
+		switch host := &hosts.Items[i]; {
+		case !demand.ReservedFor(cluster, host):
+		case host.Name == infra.Spec.HostName:
+			return host, nil
+		case best == nil || affinity(infra, host) > affinity(infra, best):
+			best = host
+		}
+	}
+	return best, nil
+}
+
+func affinity(infra *infrav1.HawserMachine, host *infrav1.HawserHost) uint64 {
+	hash := fnv.New64a()
+	hash.Write([]byte(host.Name + "/" + infra.Name))
+	return hash.Sum64()
+}
+
+// claim writes the host's name on the machine before the machine's name on the host. A machine can therefore always
+// find the one host that it may have claimed, and it looks there, past the cache, before it names another.
+func (r *Reconciler) claim(ctx context.Context, infra *infrav1.HawserMachine, owner *clusterv1.Machine, host *infrav1.HawserHost) error {
+	if infra.Spec.HostName != host.Name {
+		named, err := lifecycle.Find[infrav1.HawserHost](ctx, r.APIReader, infra.Namespace, infra.Spec.HostName)
+		if err != nil || serves(named, infra) {
+			return err
+		}
+		_, err = lifecycle.EditChecked(ctx, r.Client, infra, func(infra *infrav1.HawserMachine) { infra.Spec.HostName = host.Name })
+		return err
+	}
+	live, err := lifecycle.Find[infrav1.HawserMachine](ctx, r.APIReader, infra.Namespace, infra.Name)
+	if live == nil || live.Generation != infra.Generation {
+		return err
+	}
+	_, err = lifecycle.EditChecked(ctx, r.Client, host, func(host *infrav1.HawserHost) {
+		claim := host.Spec.Claim
+		claim.State, claim.Machine, claim.HawserMachine = infrav1.ClaimBound, owner.Name, infra.Name
+	})
+	return err
+}
+
+func whyNoHost(cluster *infrav1.HawserCluster) string {
+	if reserved := conditions.Get(cluster, infrav1.HostsReservedCondition); reserved != nil && reserved.Status == metav1.ConditionFalse {
+		return reserved.Message
+	}
+	return "the cluster is reserving a host"
+}

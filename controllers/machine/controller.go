@@ -1,0 +1,97 @@
+// Package machine looks after HawserMachines: it binds each to a reserved host and reports how that host is doing.
+package machine
+
+import (
+	"context"
+
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
+	"github.com/hawser-sh/cluster-api-provider-hawser/controllers/internal/lifecycle"
+)
+
+var kind = lifecycle.Kind{Finalizer: infrav1.MachineFinalizer}
+
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=hawsermachines;hawserhosts,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=hawsermachines/status,verbs=patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=hawserclusters,verbs=get;list;watch
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters;machines,verbs=get;list;watch
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=get
+
+// Reconciler binds and releases hosts. It never reaches one itself.
+type Reconciler struct {
+	Client client.Client
+	// APIReader is for the reads that a stale cache must not answer.
+	APIReader client.Reader
+}
+
+// Reconcile brings one HawserMachine up to date.
+func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	infra, err := lifecycle.Find[infrav1.HawserMachine](ctx, r.Client, request.Namespace, request.Name)
+	if infra == nil {
+		return ctrl.Result{}, err
+	}
+	owner, cluster, err := lifecycle.MachineAndCluster(ctx, r.Client, infra)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	return kind.Reconcile(ctx, r.Client, infra, cluster, func() (ctrl.Result, error) {
+		if lifecycle.Deleting(infra) {
+			return r.release(ctx, infra)
+		}
+		return ctrl.Result{}, r.provision(ctx, infra, owner, cluster)
+	})
+}
+
+func (r *Reconciler) provision(ctx context.Context, infra *infrav1.HawserMachine, owner *clusterv1.Machine, cluster *clusterv1.Cluster) error {
+	host, err := lifecycle.Find[infrav1.HawserHost](ctx, r.Client, infra.Namespace, infra.Spec.HostName)
+	switch {
+	case err != nil:
+		return err
+	case serves(host, infra):
+		mirror(infra, host)
+	case infra.Spec.ProviderID != "":
+		lifecycle.NotReady(infra, infrav1.ReasonHostLost, "host "+infra.Spec.HostName+" is gone or no longer serves this machine\nFix: Delete the Machine.")
+	case owner == nil || cluster == nil:
+		lifecycle.NotReady(infra, infrav1.ReasonWaitingForOwner, "no Machine of an existing Cluster owns this object yet")
+	case lifecycle.Deleting(owner) || lifecycle.Deleting(cluster):
+		lifecycle.NotReady(infra, clusterv1.DeletingReason, "")
+	case owner.Spec.Version == "":
+		lifecycle.NotReady(infra, infrav1.ReasonInvalidConfiguration, "the Machine has no Kubernetes version\nFix: Set its spec.version.")
+	case !ptr.Deref(cluster.Status.Initialization.InfrastructureProvisioned, false):
+		lifecycle.NotReady(infra, infrav1.ReasonWaitingForCluster, "the cluster has no endpoint yet")
+	default:
+		return r.bind(ctx, infra, owner, cluster)
+	}
+	return nil
+}
+
+// release has the host cleaned, and lets the machine go when it is clean or plainly cannot be for now.
+func (r *Reconciler) release(ctx context.Context, infra *infrav1.HawserMachine) (ctrl.Result, error) {
+	host, err := lifecycle.Find[infrav1.HawserHost](ctx, r.APIReader, infra.Namespace, infra.Spec.HostName)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	if !claims(infra, host) || lifecycle.CleaningWait(infra, host) == 0 {
+		controllerutil.RemoveFinalizer(infra, infrav1.MachineFinalizer)
+		return ctrl.Result{}, nil
+	}
+	if !host.Spec.Claim.Ending() {
+		lifecycle.NotReady(infra, infrav1.ReasonCleaning, "host "+host.Name)
+		return ctrl.Result{}, lifecycle.SetClaimState(ctx, r.Client, host, infrav1.ClaimReleasing)
+	}
+	reportWork(infra, host, infrav1.ReasonCleaning)
+	return ctrl.Result{RequeueAfter: lifecycle.CleaningWait(infra, host)}, nil
+}
+
+func claims(infra *infrav1.HawserMachine, host *infrav1.HawserHost) bool {
+	return host != nil && host.Spec.Claim != nil && host.Spec.Claim.HawserMachine == infra.Name
+}
+
+func serves(host *infrav1.HawserHost, infra *infrav1.HawserMachine) bool {
+	return claims(infra, host) && !host.Spec.Claim.Ending()
+}

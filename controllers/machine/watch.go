@@ -1,0 +1,82 @@
+package machine
+
+import (
+	"context"
+	"errors"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/predicates"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
+	"github.com/hawser-sh/cluster-api-provider-hawser/controllers/internal/lifecycle"
+)
+
+const (
+	// reservedBy indexes the reserved hosts by cluster.
+	reservedBy = "reservedBy"
+	// namesHost indexes machines by spec.hostName.
+	namesHost = "namesHost"
+	// unprovisionedIn indexes the machines that have no provider ID by cluster.
+	unprovisionedIn = "unprovisionedIn"
+)
+
+func reservingCluster(object client.Object) []string {
+	if claim := object.(*infrav1.HawserHost).Spec.Claim; claim != nil && claim.State == infrav1.ClaimReserved {
+		return []string{claim.Cluster}
+	}
+	return nil
+}
+
+func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
+	return errors.Join(
+		indexer.IndexField(ctx, &infrav1.HawserHost{}, reservedBy, reservingCluster),
+		indexer.IndexField(ctx, &infrav1.HawserMachine{}, namesHost, func(object client.Object) []string {
+			return []string{object.(*infrav1.HawserMachine).Spec.HostName}
+		}),
+		indexer.IndexField(ctx, &infrav1.HawserMachine{}, unprovisionedIn, func(object client.Object) []string {
+			if object.(*infrav1.HawserMachine).Spec.ProviderID != "" {
+				return nil
+			}
+			return []string{object.GetLabels()[clusterv1.ClusterNameLabel]}
+		}),
+	)
+}
+
+// SetupWithManager adds the controller to a manager.
+func (r *Reconciler) SetupWithManager(ctx context.Context, manager ctrl.Manager, options controller.Options, watchFilter string) error {
+	if err := addIndexes(ctx, manager.GetFieldIndexer()); err != nil {
+		return err
+	}
+	machines := func(match func(client.Object) client.ListOption) handler.EventHandler {
+		return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []ctrl.Request {
+			return lifecycle.RequestAll(ctx, r.Client, object, &infrav1.HawserMachineList{}, match(object), lifecycle.Filtered(watchFilter))
+		})
+	}
+	scheme, log := manager.GetScheme(), manager.GetLogger()
+	filter := builder.WithPredicates(predicates.ResourceHasFilterLabel(scheme, log, watchFilter))
+	reserved := predicate.NewPredicateFuncs(func(host client.Object) bool { return reservingCluster(host) != nil })
+	return ctrl.NewControllerManagedBy(manager).
+		WithOptions(options).
+		For(&infrav1.HawserMachine{}, filter).
+		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind("HawserMachine"))), filter).
+		Watches(&clusterv1.Cluster{}, machines(func(cluster client.Object) client.ListOption {
+			return client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.GetName()}
+		}), builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicates.ClusterUpdateInfraProvisioned(scheme, log)))).
+		Watches(&infrav1.HawserCluster{}, machines(func(cluster client.Object) client.ListOption {
+			return client.MatchingFields{unprovisionedIn: lifecycle.OwnerName(cluster, "Cluster")}
+		})).
+		Watches(&infrav1.HawserHost{}, machines(func(host client.Object) client.ListOption {
+			return client.MatchingFields{namesHost: host.GetName()}
+		})).
+		Watches(&infrav1.HawserHost{}, machines(func(host client.Object) client.ListOption {
+			return client.MatchingFields{unprovisionedIn: append(reservingCluster(host), "")[0]}
+		}), builder.WithPredicates(reserved)).
+		Complete(r)
+}

@@ -1,0 +1,96 @@
+// Package cli is the hawser command. Data goes to standard output, and progress and errors to standard error.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/management"
+)
+
+// Streams are a command's standard streams.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// app is one run of the command.
+type app struct {
+	Streams
+	provider management.Provider
+	start    time.Time
+
+	stateDir, kubeconfig, namespace string
+	yes                             bool
+	// understood is set once the command line has been parsed. An error before that is one of usage.
+	understood bool
+}
+
+// Run runs a command line and returns its exit status. The provider is Hawser's controllers, for the embedded plane.
+func Run(ctx context.Context, arguments []string, streams Streams, provider management.Provider) int {
+	a := &app{Streams: streams, provider: provider, start: time.Now()}
+	root := a.rootCommand()
+	root.SetArgs(arguments)
+	root.SetOut(streams.Out)
+	root.SetErr(streams.Err)
+	command, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return exitSuccess
+	case !a.understood:
+		fmt.Fprintf(a.Err, "Error: %s\nSee '%s --help'.\n", strings.TrimSpace(err.Error()), command.CommandPath())
+		return exitBadInput
+	case ctx.Err() != nil:
+		fmt.Fprintln(a.Err, "Interrupted. Run the command again to go on from here.")
+		return exitFailed
+	}
+	return printError(a.Err, err)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "hawser",
+		Short: "Make and look after kubeadm clusters on hosts that you reach over SSH",
+		Long: `Hawser makes kubeadm clusters of Linux hosts that you reach over SSH, through Cluster API.
+It needs no existing cluster: a management plane runs inside the command, and keeps its objects in --state-dir.`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			if err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups()); err != nil {
+				return err
+			}
+			if a.namespace != "" && len(validation.IsDNS1123Label(a.namespace)) > 0 {
+				return fmt.Errorf("%q cannot be the name of a namespace", a.namespace)
+			}
+			a.understood = true
+			return nil
+		},
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.stateDir, "state-dir", "", "folder of the embedded management plane (default $HAWSER_STATE_DIR, or ~/.local/state/hawser)")
+	flags.StringVar(&a.kubeconfig, "kubeconfig", "", "use this management cluster, which runs the providers, instead of the embedded one")
+	flags.StringVarP(&a.namespace, "namespace", "n", "", "namespace of the cluster and its hosts (default: the kubeconfig's, or \"default\")")
+	flags.BoolVarP(&a.yes, "yes", "y", false, "do not ask before changing hosts")
+	root.AddCommand(a.upCommand(), a.statusCommand(), a.kubeconfigCommand(), a.scaleCommand(), a.logsCommand(), a.downCommand(), a.serveCommand())
+	return root
+}
+
+// say tells the user something that is not data.
+func (a *app) say(format string, arguments ...any) { fmt.Fprintf(a.Err, format+"\n", arguments...) }
+
+// one accepts exactly one argument, and names it when it is missing.
+func one(what string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, arguments []string) error {
+		if len(arguments) != 1 {
+			return fmt.Errorf("give the name of one %s, not %d arguments", what, len(arguments))
+		}
+		return nil
+	}
+}

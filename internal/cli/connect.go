@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/artifact"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/clusters"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/management"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/problem"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/progress"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/state"
+	"github.com/hawser-sh/cluster-api-provider-hawser/pkg/ssh"
+)
+
+// body is the part of a command that needs a management cluster. It must be safe to call again.
+type body func(context.Context, *management.Connection) error
+
+// connect runs body on a management cluster that has been used before.
+func (a *app) connect(ctx context.Context, mode management.Mode, run body) error {
+	if a.kubeconfig == "" {
+		folder, err := state.Locate(a.stateDir)
+		if err != nil {
+			return err
+		}
+		if !folder.HasObjects() {
+			return problem.New(clusters.ReasonNotFound, "Pass the --state-dir that the cluster was made with, or make one with hawser up.",
+				"there are no clusters in the state folder %s", folder)
+		}
+	}
+	return a.connectOrCreate(ctx, mode, artifact.Source{}, run)
+}
+
+func (a *app) connectOrCreate(ctx context.Context, mode management.Mode, source artifact.Source, run body) error {
+	if a.kubeconfig != "" {
+		connection, err := a.external()
+		if err != nil {
+			return err
+		}
+		return run(ctx, connection)
+	}
+	folder, err := state.Locate(a.stateDir)
+	if err != nil {
+		return err
+	}
+	options := management.Options{State: folder, Mode: mode, Source: source, Provider: a.provider, Notice: func(text string) { a.say("%s", text) }}
+	return management.Run(ctx, options, run)
+}
+
+func (a *app) external() (*management.Connection, error) {
+	const fix = "Give the kubeconfig of a management cluster that runs Cluster API and Hawser, or leave --kubeconfig out."
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: a.kubeconfig}, &clientcmd.ConfigOverrides{})
+	config, err := loader.ClientConfig()
+	if err != nil {
+		return nil, invalid(fix, "cannot use %s: %v", a.kubeconfig, err)
+	}
+	if a.namespace == "" {
+		if a.namespace, _, err = loader.Namespace(); err != nil {
+			return nil, err
+		}
+	}
+	config.QPS, config.Timeout = -1, 20*time.Second
+	c, err := management.NewClient(config)
+	if err == nil {
+		_, err = c.RESTMapper().RESTMapping(infrav1.GroupVersion.WithKind("HawserHost").GroupKind())
+	}
+	if err != nil {
+		return nil, problem.New(management.ReasonFailed, fix, "cannot use the cluster at %s: %v", config.Host, err)
+	}
+	return &management.Connection{Client: c, Kubeconfig: a.kubeconfig, Lasting: true}, nil
+}
+
+func (a *app) key(name string) client.ObjectKey {
+	return client.ObjectKey{Namespace: cmp.Or(a.namespace, metav1.NamespaceDefault), Name: name}
+}
+
+// commandLine is a hawser command that would act on the same management cluster as this one.
+func (a *app) commandLine(words string) string {
+	for _, flag := range [][2]string{{"--state-dir", a.stateDir}, {"--kubeconfig", a.kubeconfig}, {"--namespace", a.namespace}} {
+		if value := flag[1]; strings.ContainsFunc(value, needsQuoting) {
+			words += " " + flag[0] + " " + ssh.Quote(value)
+		} else if value != "" {
+			words += " " + flag[0] + " " + value
+		}
+	}
+	return "hawser " + words
+}
+
+func needsQuoting(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-", r)
+}
+
+func (a *app) interactive() bool {
+	file, ok := a.In.(*os.File)
+	return ok && progress.IsTerminal(file)
+}
+
+// confirm asks unless --yes was given. One yes covers the command, also when its body runs again.
+func (a *app) confirm(ctx context.Context, question string) error {
+	if a.yes {
+		return nil
+	}
+	fmt.Fprintf(a.Err, "%s [y/N] ", question)
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(a.In).ReadString('\n') // An error leaves the answer empty.
+		answers <- line
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case answer := <-answers:
+		if !a.interactive() || !strings.HasSuffix(answer, "\n") {
+			fmt.Fprintln(a.Err)
+		}
+		switch word := strings.ToLower(strings.TrimSpace(answer)); {
+		case word == "y" || word == "yes":
+			a.yes = true
+			return nil
+		case answer == "":
+			return invalid("Pass --yes to go ahead without the question.", "the question got no answer, so nothing was changed")
+		}
+		return problem.New(reasonDeclined, "", "nothing was changed")
+	}
+}

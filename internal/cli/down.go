@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/clusters"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/management"
+)
+
+func (a *app) downCommand() *cobra.Command {
+	var timeout time.Duration
+	command := &cobra.Command{
+		Use:   "down NAME",
+		Short: "Delete a cluster and clean its hosts",
+		Long: `Deletes the cluster, undoes what Hawser did to each host, and verifies that.
+The hosts stay known, with their logins and pinned keys, and are free for another cluster.`,
+		Args: one("cluster"),
+		RunE: func(command *cobra.Command, arguments []string) error {
+			return a.connect(command.Context(), management.Working, func(ctx context.Context, connection *management.Connection) error {
+				return a.down(ctx, connection.Client, a.key(arguments[0]), timeout)
+			})
+		},
+	}
+	addTimeout(command, &timeout)
+	return command
+}
+
+func (a *app) down(ctx context.Context, c client.Client, key client.ObjectKey, timeout time.Duration) error {
+	view, err := clusters.Load(ctx, c, key)
+	if err != nil {
+		return err
+	}
+	if view.Cluster == nil && len(view.Held()) == 0 {
+		a.say("There is no cluster %s, so there is nothing to remove.", key.Name)
+		return clusters.Sweep(ctx, c, key)
+	}
+	if view.Cluster != nil && view.Cluster.DeletionTimestamp.IsZero() {
+		if err := a.deleteCluster(ctx, c, view); err != nil {
+			return err
+		}
+	}
+
+	const next = "Such hosts stay quarantined until they are clean. Run this command again to retry."
+	result, err := a.wait(ctx, &watch{client: c, key: key, timeout: timeout, next: next})
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(clusters.Sweep(ctx, c, key), result.view.SaveEntries(ctx, c, nil)); err != nil {
+		return err
+	}
+	if len(result.abandoned) > 0 {
+		return &hostsError{result.abandoned, "The cluster is deleted. " + next}
+	}
+	a.say("Cluster %s is deleted, and its hosts are clean.", key.Name)
+	return nil
+}
+
+func (a *app) deleteCluster(ctx context.Context, c client.Client, view *clusters.View) error {
+	if err := view.Paused(); err != nil {
+		return err
+	}
+	var names []string
+	for _, host := range view.Held() {
+		names = append(names, host.Name)
+	}
+	question := fmt.Sprintf("Delete cluster %s, and erase Kubernetes and its data from %s (%s)?", view.Key.Name, clusters.Count(len(names), "host"), someOf(names))
+	if err := a.confirm(ctx, question); err != nil {
+		return err
+	}
+	return client.IgnoreNotFound(c.Delete(ctx, view.Cluster, client.Preconditions{UID: &view.Cluster.UID}))
+}

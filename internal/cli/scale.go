@@ -1,0 +1,164 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/access"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/clusters"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/management"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/placement"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/preflight"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/problem"
+)
+
+// scale is one run of hawser scale.
+type scale struct {
+	*app
+	controlPlanes, workers count
+	pool                   string
+	remove                 []string
+	timeout                time.Duration
+}
+
+func (a *app) scaleCommand() *cobra.Command {
+	s := &scale{app: a}
+	command := &cobra.Command{
+		Use:     "scale NAME",
+		Short:   "Change the number of nodes",
+		Long:    "Takes free hosts of the cluster's inventory, or drains and cleans nodes. To add hosts to the inventory, run hawser up again.",
+		Example: "  hawser scale prod --workers 8\n  hawser scale prod --remove rack1-07",
+		Args:    one("cluster"),
+		RunE: func(command *cobra.Command, arguments []string) error {
+			return a.connect(command.Context(), management.Working, func(ctx context.Context, connection *management.Connection) error {
+				if err := s.apply(ctx, connection.Client, a.key(arguments[0])); err != nil {
+					return err
+				}
+				return a.converge(ctx, connection, arguments[0], s.timeout)
+			})
+		},
+	}
+	flags := command.Flags()
+	flags.Func("workers", "`number` of workers in the pool", s.workers.set)
+	flags.Func("control-planes", "`number` of control-plane nodes", s.controlPlanes.setControlPlanes)
+	flags.StringVar(&s.pool, "pool", "", "the MachineDeployment to scale, if there are several")
+	flags.StringSliceVar(&s.remove, "remove", nil, "a worker `host` to remove; may be repeated")
+	addTimeout(command, &s.timeout)
+	command.MarkFlagsOneRequired("workers", "control-planes", "remove")
+	return command
+}
+
+func (s *scale) apply(ctx context.Context, c client.Client, key client.ObjectKey) error {
+	current, err := clusters.Load(ctx, c, key)
+	if err != nil {
+		return err
+	}
+	if err := current.Changeable(); err != nil {
+		return err
+	}
+	draft := current.Draft()
+	if s.controlPlanes.given {
+		if err := draft.SetControlPlanes(s.controlPlanes.value); err != nil {
+			return err
+		}
+	}
+	leaving, err := s.sizePool(draft)
+	if err != nil {
+		return err
+	}
+	placed, err := s.findHosts(ctx, c, draft)
+	if err != nil {
+		return err
+	}
+	s.describe(draft, placed)
+	if err := s.confirmShrinking(ctx, current, draft); err != nil {
+		return err
+	}
+	for _, machine := range leaving {
+		if err := clusters.MarkForRemoval(ctx, c, machine); err != nil {
+			return err
+		}
+	}
+	return s.resize(ctx, c, current, draft)
+}
+
+// sizePool sets the pool's replicas in the draft, and returns the Machines that --remove names.
+func (s *scale) sizePool(draft *clusters.View) ([]*clusterv1.Machine, error) {
+	if !s.workers.given && len(s.remove) == 0 {
+		return nil, nil
+	}
+	pool, err := draft.Pool(s.pool)
+	if err != nil {
+		return nil, err
+	}
+	stays := func(machine *clusterv1.Machine) bool {
+		return machine.Labels[clusterv1.MachineDeploymentNameLabel] == pool.Name && machine.DeletionTimestamp.IsZero()
+	}
+	var leaving []*clusterv1.Machine
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(s.remove))) {
+		host := draft.Host(name)
+		if host == nil {
+			return nil, problem.New(clusters.ReasonNotFound, "Name a host that hawser status lists.", "there is no host %s", name)
+		}
+		// A host with no Machine, or one that is going, is what an interrupted run leaves.
+		if claim := host.Spec.Claim; claim != nil && (claim.Cluster != draft.Key.Name || claim.Pool != placement.DeploymentPool(pool.Name)) {
+			return nil, invalid("Name a worker of that pool.", "host %s is not in pool %s", name, pool.Name)
+		} else if machine := draft.MachineOn(host); machine != nil && stays(machine) {
+			leaving = append(leaving, machine)
+		}
+	}
+
+	replicas := ptr.Deref(pool.Spec.Replicas, 1)
+	if len(leaving) > 0 {
+		var staying int32
+		for i := range draft.Machines {
+			if machine := &draft.Machines[i]; stays(machine) && !slices.Contains(leaving, machine) {
+				staying++
+			}
+		}
+		if s.workers.given && s.workers.value > staying {
+			return nil, invalid("Remove the hosts first, then scale out.", "--remove leaves %d workers, fewer than --workers %d", staying, s.workers.value)
+		}
+		replicas = min(replicas, staying)
+	}
+	if s.workers.given {
+		replicas = s.workers.value
+	}
+	pool.Spec.Replicas = &replicas
+	return leaving, nil
+}
+
+// findHosts checks the free hosts that would be taken, and the next ones in place of those that fail.
+func (s *scale) findHosts(ctx context.Context, c client.Client, draft *clusters.View) (placement.Result, error) {
+	failed, checked := map[string]bool{}, map[string]bool{}
+	var failures []hostFailure
+	for {
+		placed, err := draft.RequireHosts(failed)
+		var subjects []preflight.Subject
+		for _, reservation := range placed.Reserve {
+			// A manager in a cluster may reach hosts that this machine cannot, so it is left to judge them.
+			if host := draft.Host(reservation.Host.Name); !checked[host.Name] && s.kubeconfig == "" && err == nil {
+				secret, err := access.LoginSecret(ctx, c, host)
+				if err != nil {
+					return placed, err
+				}
+				checked[host.Name], subjects = true, append(subjects, preflight.Subject{Host: host, Secret: secret})
+			}
+		}
+		if len(subjects) == 0 {
+			printFailures(s.Err, "Warning", failures)
+			return placed, err
+		}
+		for i, result := range preflight.Run(ctx, subjects) {
+			if name := subjects[i].Host.Name; result.Err != nil && ctx.Err() == nil {
+				failed[name], failures = true, append(failures, hostFailure{name, problem.Describe(result.Err)})
+			}
+		}
+	}
+}

@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/artifact"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/clusters"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/inventory"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/management"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/preflight"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/state"
+)
+
+// checkPatience is how long a new cluster waits for the controllers' own first look at its hosts.
+const checkPatience = 30 * time.Second
+
+// up is one run of hawser up.
+type up struct {
+	*app
+	upFlags
+	name   string
+	listed []inventory.Host
+	source artifact.Source
+	// defaultVersion is the Kubernetes version of a new cluster that names none.
+	defaultVersion string
+	// checked saves checking a new host twice in one run.
+	checked map[string]preflight.Result
+}
+
+func (a *app) upCommand() *cobra.Command {
+	u := &up{app: a, checked: map[string]preflight.Result{}, defaultVersion: artifact.DefaultKubernetesVersion}
+	command := &cobra.Command{
+		Use:   "up NAME -i FILE",
+		Short: "Make a cluster of an inventory's hosts",
+		Long: `Checks every host of the inventory, makes the cluster, and returns when every node is Ready.
+
+Run it again to go on after an interruption, to retry hosts that failed, or to add the inventory's new hosts.
+An existing cluster keeps its size unless --workers or --control-planes is given.`,
+		Example: "  hawser up prod -i hosts.yaml --workers 5",
+		Args:    newClusterName,
+		RunE: func(command *cobra.Command, arguments []string) error {
+			u.name = arguments[0]
+			return u.run(command.Context())
+		},
+	}
+	u.addTo(command)
+	return command
+}
+
+func (u *up) run(ctx context.Context) (err error) {
+	if u.listed, err = inventory.Load(u.inventory); err != nil {
+		return err
+	}
+	source, bundle, err := u.openSource(ctx, u.sourceFlags)
+	if err != nil {
+		return err
+	}
+	if u.source = source; bundle != nil {
+		u.defaultVersion = bundle.Versions.Kubernetes
+	}
+	// With no objects to consult, a mistake can be found before a management plane is fetched and started.
+	var first *upPlan
+	if folder, err := state.Locate(u.stateDir); err == nil && u.kubeconfig == "" && !folder.HasObjects() {
+		if first, err = u.plan(ctx, &clusters.View{Key: u.key(u.name)}); err != nil {
+			return err
+		}
+	}
+	return u.connectOrCreate(ctx, management.Working, u.source, func(ctx context.Context, connection *management.Connection) error {
+		view, err := clusters.Load(ctx, connection.Client, u.key(u.name))
+		if err != nil {
+			return err
+		}
+		plan := first
+		if first = nil; plan == nil || len(view.Hosts) > 0 || len(view.Clusters) > 0 {
+			if plan, err = u.plan(ctx, view); err != nil {
+				return err
+			}
+		}
+		if err := u.apply(ctx, connection.Client, plan); err != nil {
+			return err
+		}
+		return u.finish(ctx, connection)
+	})
+}
+
+func (u *up) apply(ctx context.Context, c client.Client, plan *upPlan) error {
+	key := plan.current.Key
+	if u.kubeconfig == "" {
+		if err := c.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: key.Namespace}}); client.IgnoreAlreadyExists(err) != nil {
+			return err
+		}
+	}
+	if err := plan.current.SaveEntries(ctx, c, plan.entries); err != nil {
+		return err
+	}
+	if plan.objects != nil {
+		awaitChecks(ctx, c, plan)
+		return clusters.Create(ctx, c, key, plan.objects)
+	}
+	if infra := plan.draft.Infra; infra.Spec.Artifacts != plan.current.Infra.Spec.Artifacts {
+		if err := c.Patch(ctx, infra, client.MergeFrom(plan.current.Infra)); err != nil {
+			return err
+		}
+	}
+	return u.resize(ctx, c, plan.current, plan.draft)
+}
+
+// awaitChecks lets the hosts become Available first, so that the cluster chooses among them all, as the plan did. If
+// some never do, the cluster says so.
+func awaitChecks(ctx context.Context, c client.Client, plan *upPlan) {
+	_ = wait.PollUntilContextTimeout(ctx, pollInterval/5, checkPatience, true, func(ctx context.Context) (bool, error) {
+		view, err := clusters.Load(ctx, c, plan.current.Key)
+		if err != nil {
+			return false, err
+		}
+		for _, reservation := range plan.placed.Reserve {
+			if host := view.Host(reservation.Host.Name); host == nil || host.Status.Phase != infrav1.HostAvailable || host.Status.ObservedGeneration != host.Generation {
+				return false, nil
+			}
+		}
+		return true, nil
+	})
+}
+
+func (u *up) finish(ctx context.Context, connection *management.Connection) error {
+	if err := u.converge(ctx, connection, u.name, u.timeout); err != nil {
+		return err
+	}
+	u.say("\nUse it:     %s > %s.kubeconfig", u.commandLine("kubeconfig "+u.name), u.name)
+	u.say("Remove it:  %s", u.commandLine("down "+u.name))
+	u.mentionIdle(connection)
+	return nil
+}

@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/artifact"
+)
+
+// maxNameLength leaves room in a label for the suffixes of the objects that are named after a cluster.
+const maxNameLength = 40
+
+var oldestKubernetes = version.MajorMinor(1, 31)
+
+// upFlags are the flags of hawser up. Those that describe the cluster are zero unless they were given.
+type upFlags struct {
+	sourceFlags
+	inventory                       string
+	controlPlanes, workers          count
+	kubernetesVersion               string
+	endpoint                        infrav1.APIEndpoint
+	podNetwork                      infrav1.PodNetworkType
+	pods, services                  netip.Prefix
+	strictHostKeys, skipFailedHosts bool
+	timeout                         time.Duration
+}
+
+func (f *upFlags) addTo(command *cobra.Command) {
+	f.sourceFlags.addTo(command)
+	flags := command.Flags()
+	flags.StringVarP(&f.inventory, "inventory", "i", "", "the `file` that lists the hosts")
+	_ = command.MarkFlagRequired("inventory") // It fails only for an unknown flag.
+	flags.Func("control-planes", "`number` of control-plane nodes (default 1)", f.controlPlanes.setControlPlanes)
+	flags.Func("workers", "`number` of workers (default: every other free host of the inventory)", f.workers.set)
+	flags.Func("kubernetes-version", "Kubernetes `version` (default: the bundle's, or "+artifact.DefaultKubernetesVersion+")", f.setVersion)
+	flags.Func("endpoint", "`host[:port]` of a load balancer in front of the control planes (default: the control plane's address)", f.setEndpoint)
+	flags.Func("pod-network", "`type` of pod network: flat (the default), or none to install your own", f.setPodNetwork)
+	flags.Func("pod-cidr", "address `range` of pods (default: an unused /14, first 10.244.0.0/14)", setRange(&f.pods, 24))
+	flags.Func("service-cidr", "address `range` of Services (default: an unused /16, first 10.96.0.0/16)", setRange(&f.services, 28))
+	flags.BoolVar(&f.strictHostKeys, "strict-host-keys", false, "refuse a host with no known key instead of pinning the first one seen")
+	flags.BoolVar(&f.skipFailedHosts, "skip-failed-hosts", false, "go on without the hosts that fail their checks")
+	addTimeout(command, &f.timeout)
+}
+
+func (f *upFlags) setVersion(text string) error {
+	parsed, err := version.ParseSemantic(text)
+	if err != nil {
+		return errors.New("give a full version, such as " + artifact.DefaultKubernetesVersion)
+	}
+	if parsed.LessThan(oldestKubernetes) {
+		return fmt.Errorf("the oldest supported version is v%s", oldestKubernetes)
+	}
+	f.kubernetesVersion = "v" + parsed.String()
+	return nil
+}
+
+func (f *upFlags) setEndpoint(text string) error {
+	host, port, err := net.SplitHostPort(text)
+	if err != nil {
+		host, port = strings.Trim(text, "[]"), "6443"
+	}
+	host = strings.ToLower(host)
+	number, err := strconv.ParseUint(port, 10, 16)
+	if err != nil || number == 0 || (net.ParseIP(host) == nil && len(validation.IsDNS1123Subdomain(host)) > 0) {
+		return errors.New("give an IP address or a DNS name, and optionally a port, such as api.example.com:6443")
+	}
+	f.endpoint = infrav1.APIEndpoint{Host: host, Port: int32(number)}
+	return nil
+}
+
+func (f *upFlags) setPodNetwork(text string) error {
+	if f.podNetwork = infrav1.PodNetworkType(text); f.podNetwork != infrav1.PodNetworkFlat && f.podNetwork != infrav1.PodNetworkNone {
+		return errors.New("it must be flat or none")
+	}
+	return nil
+}
+
+func setRange(target *netip.Prefix, maxBits int) func(string) error {
+	return func(text string) error {
+		prefix, err := netip.ParsePrefix(text)
+		if err != nil || !prefix.Addr().Is4() || prefix.Bits() > maxBits || prefix.Bits() < 8 {
+			return fmt.Errorf("give an IPv4 range from /8 to /%d, such as 10.200.0.0/16", maxBits)
+		}
+		*target = prefix.Masked()
+		return nil
+	}
+}
+
+// count is a number of nodes that may not have been given.
+type count struct {
+	value int32
+	given bool
+}
+
+func (c *count) set(text string) error {
+	number, err := strconv.ParseUint(text, 10, 16)
+	if err != nil {
+		return errors.New("give a whole number from 0 to 65535")
+	}
+	*c = count{int32(number), true}
+	return nil
+}
+
+func (c *count) setControlPlanes(text string) error {
+	if err := c.set(text); err != nil || c.value%2 == 0 {
+		return errors.New("give an odd number, since etcd needs a majority")
+	}
+	return nil
+}
+
+func newClusterName(command *cobra.Command, arguments []string) error {
+	if err := one("cluster")(command, arguments); err != nil {
+		return err
+	}
+	if name := arguments[0]; len(name) > maxNameLength || len(validation.IsDNS1123Label(name)) > 0 {
+		return fmt.Errorf("%q cannot be a cluster's name: use up to %d lower-case letters, digits and inner hyphens", name, maxNameLength)
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+package clusters
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/problem"
+)
+
+// Changeable says why the cluster cannot be scaled or resumed.
+func (v *View) Changeable() error {
+	switch name := v.Key.Name; {
+	case v.Cluster == nil:
+		return v.NotFound()
+	case deleting(v.Cluster):
+		return problem.New(ReasonClusterDeleting, "Let hawser down "+name+" finish first.", "cluster %s is being deleted", name)
+	case v.Infra == nil || v.ControlPlane == nil:
+		return problem.New(ReasonInvalidRequest, "Change it with kubectl.", "cluster %s does not have both a HawserCluster and a KubeadmControlPlane", name)
+	}
+	return v.Paused()
+}
+
+// Paused is an error if the controllers would not act on the cluster.
+func (v *View) Paused() error {
+	if v.Cluster != nil && annotations.IsPaused(v.Cluster, v.Cluster) {
+		return problem.New(ReasonClusterPaused, "Clear its spec.paused or its paused annotation first.", "cluster %s is paused", v.Key.Name)
+	}
+	return nil
+}
+
+// NotFound is the error for a cluster that does not exist.
+func (v *View) NotFound() error {
+	fix := "Check --state-dir and --namespace, or make it with hawser up."
+	var names []string
+	for _, cluster := range v.Clusters {
+		names = append(names, cluster.Name)
+	}
+	if len(names) > 0 {
+		fix = "Name one of these: " + strings.Join(names, ", ") + "."
+	}
+	return problem.New(ReasonNotFound, fix, "there is no cluster %s", v.Key.Name)
+}
+
+// Pool returns the MachineDeployment of that name, with or without the cluster's in front. No name means the only one.
+func (v *View) Pool(name string) (*clusterv1.MachineDeployment, error) {
+	var names []string
+	for i, deployment := range v.Deployments {
+		if deployment.Name == name || deployment.Name == v.Key.Name+"-"+name || (name == "" && len(v.Deployments) == 1) {
+			return &v.Deployments[i], nil
+		}
+		names = append(names, deployment.Name)
+	}
+	if len(names) == 0 {
+		return nil, problem.New(ReasonNotFound, "Add a MachineDeployment with kubectl.", "cluster %s has no pool of workers", v.Key.Name)
+	}
+	return nil, problem.New(ReasonInvalidRequest, "Pass one of them to hawser scale as --pool.", "the pools of cluster %s are %s", v.Key.Name, strings.Join(names, ", "))
+}
+
+// SetControlPlanes changes the number of replicas in the view.
+func (v *View) SetControlPlanes(count int32) error {
+	if count > 1 && (v.Infra.Spec.ControlPlaneEndpoint.Host == "" && !v.Cluster.Spec.ControlPlaneEndpoint.IsValid() ||
+		v.Infra.Annotations[infrav1.EndpointHostAnnotation] != "") {
+		return problem.New(infrav1.ReasonEndpointIsOneHost, "A cluster with more control planes must be made with --endpoint, the address of a load balancer.",
+			"the endpoint of cluster %s is the address of one host, so it can have only that control plane", v.Key.Name)
+	}
+	v.ControlPlane.Spec.Replicas = &count
+	return nil
+}
+
+// SaveReplicas writes the numbers of replicas that differ from those of an earlier view.
+func (v *View) SaveReplicas(ctx context.Context, c client.Client, before *View) error {
+	save := func(object client.Object, old, replicas *int32) error {
+		if ptr.Equal(old, replicas) {
+			return nil
+		}
+		return c.Patch(ctx, object, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, *replicas)))
+	}
+	err := save(v.ControlPlane, before.ControlPlane.Spec.Replicas, v.ControlPlane.Spec.Replicas)
+	for i := range v.Deployments {
+		err = errors.Join(err, save(&v.Deployments[i], before.Deployments[i].Spec.Replicas, v.Deployments[i].Spec.Replicas))
+	}
+	return err
+}
+
+// Draft returns a copy whose replicas and hosts can be changed.
+func (v *View) Draft() *View {
+	draft := *v
+	draft.ControlPlane = v.ControlPlane.DeepCopy()
+	draft.Deployments, draft.Hosts = slices.Clone(v.Deployments), slices.Clone(v.Hosts)
+	return &draft
+}
+
+// MarkForRemoval makes a Machine the first to go when its pool shrinks.
+func MarkForRemoval(ctx context.Context, c client.Client, machine *clusterv1.Machine) error {
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"hawser"}}}`, clusterv1.DeleteMachineAnnotation)
+	return client.IgnoreNotFound(c.Patch(ctx, machine, client.RawPatch(types.MergePatchType, patch)))
+}
+
+// Failed returns the Machines whose bootstrap failed and that can be replaced. The only control plane of a cluster
+// that came up cannot: its successor would have nothing to join.
+func (v *View) Failed() ([]*clusterv1.Machine, error) {
+	var failed []*clusterv1.Machine
+	initialized := conditions.IsTrue(v.Cluster, clusterv1.ClusterControlPlaneInitializedCondition)
+	working := slices.ContainsFunc(v.Held(), func(host *infrav1.HawserHost) bool {
+		return host.Spec.Claim.Role == infrav1.RoleControlPlane && host.Spec.Claim.State == infrav1.ClaimProvisioned
+	})
+	for _, host := range v.Held() {
+		machine := v.MachineOn(host)
+		if host.Spec.Claim.State != infrav1.ClaimFailed || machine == nil || deleting(machine) {
+			continue
+		}
+		if host.Spec.Claim.Role == infrav1.RoleControlPlane && initialized && !working {
+			return nil, problem.New(ReasonInvalidRequest, "See hawser logs "+host.Name+", then run hawser down "+v.Key.Name+" and hawser up.",
+				"the only control plane, %s, failed too late in its set-up to be replaced", host.Name)
+		}
+		failed = append(failed, machine)
+	}
+	return failed, nil
+}

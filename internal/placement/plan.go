@@ -1,0 +1,134 @@
+package placement
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
+)
+
+// Request is what a cluster wants, and the hosts of its namespace.
+type Request struct {
+	Cluster string
+	// Demands are in order of priority.
+	Demands []Demand
+	Hosts   []infrav1.HawserHost
+	// Endpoints are the hosts that are some cluster's endpoint. Only a demand that names one gets it.
+	Endpoints map[string]bool
+}
+
+// Result is the change that meets as much of a request as can be met.
+type Result struct {
+	Reserve []Reservation
+	// Release are reservations that no demand needs.
+	Release []*infrav1.HawserHost
+	Short   []Shortfall
+}
+
+// Reservation is a free host and what to reserve it for.
+type Reservation struct {
+	Host   *infrav1.HawserHost
+	Demand Demand
+}
+
+// Shortfall is the part of a demand that no host is left for.
+type Shortfall struct {
+	Demand  Demand
+	Missing int
+	// Why accounts for every host.
+	Why string
+}
+
+func (s Shortfall) String() string {
+	noun := "hosts"
+	if s.Missing == 1 {
+		noun = "host"
+	}
+	return fmt.Sprintf("%d more %s %s needed (%s)", s.Missing, s.Demand.Role, noun, s.Why)
+}
+
+// Plan matches hosts to demands. It keeps the reservations that it can, and finds a host for every demand whenever
+// some assignment of the free hosts would.
+func Plan(request Request) Result {
+	m := matching{owner: map[*infrav1.HawserHost]int{}, filled: make([]int, len(request.Demands))}
+	hosts := byPreference(request.Hosts)
+	m.eligible = make([][]*infrav1.HawserHost, len(request.Demands))
+	for _, usable := range []func(*Demand, *infrav1.HawserHost) bool{
+		func(d *Demand, host *infrav1.HawserHost) bool { return d.ReservedFor(request.Cluster, host) },
+		func(d *Demand, host *infrav1.HawserHost) bool { return request.obstacle(d, host) == "" },
+	} {
+		for i := range request.Demands {
+			for _, host := range hosts {
+				if usable(&request.Demands[i], host) {
+					m.eligible[i] = append(m.eligible[i], host)
+				}
+			}
+		}
+		m.fill(request.Demands)
+	}
+
+	var result Result
+	for _, host := range hosts {
+		if i, used := m.owner[host]; used && host.Spec.Claim == nil {
+			result.Reserve = append(result.Reserve, Reservation{host, request.Demands[i]})
+		} else if !used && reservedBy(request.Cluster, host) {
+			result.Release = append(result.Release, host)
+		}
+	}
+	for i, demand := range request.Demands {
+		if missing := demand.Count - m.filled[i]; missing > 0 {
+			result.Short = append(result.Short, Shortfall{demand, missing, request.account(&demand)})
+		}
+	}
+	return result
+}
+
+// byPreference puts hosts with a role first, which leaves the others for whoever else may need them. Shorter names
+// come first so that node2 is taken before node10.
+func byPreference(hosts []infrav1.HawserHost) []*infrav1.HawserHost {
+	sorted := make([]*infrav1.HawserHost, len(hosts))
+	for i := range hosts {
+		sorted[i] = &hosts[i]
+	}
+	slices.SortFunc(sorted, func(a, b *infrav1.HawserHost) int {
+		return cmp.Or(cmp.Compare(b.Spec.Role, a.Spec.Role), cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name))
+	})
+	return sorted
+}
+
+// obstacle says why a host cannot be newly reserved for a demand.
+func (r *Request) obstacle(d *Demand, host *infrav1.HawserHost) string {
+	if why := cmp.Or(d.mismatch(host), withdrawn(host)); why != "" {
+		return why
+	}
+	switch claim := host.Spec.Claim; {
+	case claim != nil && claim.Ending():
+		return "being cleaned"
+	case claim != nil && claim.Cluster == r.Cluster:
+		return "in this cluster"
+	case claim != nil:
+		return "in another cluster"
+	case r.Endpoints[host.Name] && d.OnlyHost != host.Name:
+		return "kept as a cluster's endpoint"
+	case host.Status.ObservedGeneration != host.Generation || host.Status.Phase == "" || host.Status.Phase == infrav1.HostChecking:
+		return "being checked"
+	case host.Status.Phase != infrav1.HostAvailable:
+		return strings.ToLower(string(host.Status.Phase))
+	}
+	return ""
+}
+
+func (r *Request) account(d *Demand) string {
+	counts := map[string]int{}
+	for i := range r.Hosts {
+		counts[cmp.Or(r.obstacle(d, &r.Hosts[i]), "in this cluster")]++
+	}
+	var parts []string
+	for _, why := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprint(counts[why], " ", why))
+	}
+	return "hosts: " + cmp.Or(strings.Join(parts, ", "), "none")
+}
