@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/netip"
 	"os"
+	"time"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -37,7 +38,9 @@ func (w *SSHWorker) setup(ctx context.Context, host *infrav1.HawserHost, survey 
 		return nil, err
 	}
 
-	report("fetch: Kubernetes " + claim.KubernetesVersion)
+	// Most calls are answered from the cache at once, and are not worth a line of progress.
+	slow := time.AfterFunc(time.Second, func() { report("download: Kubernetes " + claim.KubernetesVersion) })
+	defer slow.Stop()
 	source, versions := access.ArtifactsFor(infra, claim.KubernetesVersion)
 	set, err := w.Artifacts.Node(ctx, source, versions, survey.Facts.Architecture)
 	if err != nil {

@@ -116,7 +116,13 @@ func (t *tasks) start(host client.ObjectKey, current *task, run func(context.Con
 	go func() {
 		defer cancel()
 		outcome := run(ctx, Observer{
-			Step: func(step string) { update(func() { current.step = step }) },
+			Step: func(step string) {
+				update(func() {
+					if current.running {
+						current.step = step
+					}
+				})
+			},
 			Reached: func(partial Outcome) {
 				update(func() {
 					if !current.succeeded {

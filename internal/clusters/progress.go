@@ -77,13 +77,23 @@ func (v *View) hostProgress(host *infrav1.HawserHost, nodes Nodes, since time.Ti
 	case !claim.Ending() && machine != nil && deleting(machine):
 		line.Text = "leaving the cluster"
 		return line, nil
+	case !claim.Ending() && (v.Cluster == nil || deleting(v.Cluster)):
+		line.Text = "waiting for its turn"
+		if v.Cluster == nil && claim.State != infrav1.ClaimReserved {
+			return line, &Obstacle{Host: host.Name, Patience: settingsPatience, Failure: &infrav1.Failure{
+				Reason: infrav1.ReasonStillClaimed,
+				Detail: "its cluster's objects are gone, and a missing claimant never sets off cleaning",
+				Fix:    "If the cluster was not moved elsewhere, set the HawserHost's spec.claim.state to Releasing.",
+			}}
+		}
+		return line, nil
 	case claim.State == infrav1.ClaimProvisioned:
 		return v.nodeProgress(host, machine, nodes)
 	case failure == nil && claim.Ending():
 		line.Text = cmp.Or(line.Text, "cleaning")
 		return line, nil
 	case failure == nil:
-		line.Text = cmp.Or(line.Text, "connecting")
+		line.Text = cmp.Or(line.Text, "working")
 		return line, nil
 	}
 

@@ -9,6 +9,14 @@ import (
 
 	"go.uber.org/zap"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	oldaddons "sigs.k8s.io/cluster-api/api/addons/v1beta1"
+	oldkubeadm "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta1"
+	oldcontrolplane "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta1"
+	oldcore "sigs.k8s.io/cluster-api/api/core/v1beta1"
+	olderipam "sigs.k8s.io/cluster-api/api/ipam/v1alpha1"
+	oldipam "sigs.k8s.io/cluster-api/api/ipam/v1beta1"
+	oldruntime "sigs.k8s.io/cluster-api/api/runtime/v1alpha1"
 	kubeadmreconciler "sigs.k8s.io/cluster-api/bootstrap/kubeadm/reconcilers/kubeadmconfig"
 	kubeadmsetup "sigs.k8s.io/cluster-api/bootstrap/kubeadm/setup"
 	kubeadmadmission "sigs.k8s.io/cluster-api/bootstrap/kubeadm/webhooks/admission"
@@ -32,6 +40,12 @@ const (
 )
 
 var concurrency = controller.Options{MaxConcurrentReconciles: 10}
+
+// oldVersions are not served, but Cluster API's webhooks do not start without them.
+var oldVersions = runtime.NewSchemeBuilder(
+	oldcore.AddToScheme, oldaddons.AddToScheme, oldkubeadm.AddToScheme, oldcontrolplane.AddToScheme,
+	oldipam.AddToScheme, olderipam.AddToScheme, oldruntime.AddToScheme,
+)
 
 // managerCount makes the names unique under which Cluster API registers its caches for the life of the process.
 var managerCount atomic.Int64
@@ -66,6 +80,7 @@ func clusterAPIProviders() []Provider {
 func (u upstream) provider(name string) Provider {
 	return Provider{
 		Configure: func(options *ctrl.Options) {
+			utilruntime.Must(oldVersions.AddToScheme(options.Scheme))
 			options.Cache = u.cache(options.Scheme, fmt.Sprint(name, "-", managerCount.Add(1)), "", syncPeriod)
 			options.Client = u.client()
 		},

@@ -21,6 +21,7 @@ func (p *plane) startEtcd(ctx context.Context) (string, error) {
 	config.AdvertiseClientUrls = config.ListenClientUrls
 	config.ListenPeerUrls = nil // The one member has no peers.
 	config.EnableGRPCGateway = false
+	config.WarningUnaryRequestDuration = embed.DefaultWarningUnaryRequestDuration
 	config.ClientTLSInfo = transport.TLSInfo{
 		CertFile:       p.State.Path("run", "etcd.crt"),
 		KeyFile:        p.State.Path("run", "etcd.key"),

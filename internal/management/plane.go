@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/hawser-sh/cluster-api-provider-hawser/internal/artifact"
 	"github.com/hawser-sh/cluster-api-provider-hawser/internal/state"
@@ -40,6 +41,9 @@ func (p *plane) start(ctx context.Context) (*Connection, error) {
 		p.Notice("Starting the management plane")
 	}
 	p.captureLogs()
+	// Parsing these takes a while, and so does the start of kube-apiserver.
+	parsed := sync.OnceValues(func() (*components, error) { return readComponents(programs.Components) })
+	go func() { _, _ = parsed() }()
 	if err := writeCertificates(p.State.Path("run")); err != nil {
 		return nil, err
 	}
@@ -55,7 +59,7 @@ func (p *plane) start(ctx context.Context) (*Connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	components, err := readComponents(programs.Components)
+	components, err := parsed()
 	if err != nil {
 		return nil, err
 	}

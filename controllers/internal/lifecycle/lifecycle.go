@@ -61,7 +61,13 @@ func (k Kind) Reconcile(ctx context.Context, c client.Client, object paused.Cond
 	return result, nil
 }
 
-func ignoreGone(err error) error { return utilerrors.FilterOut(err, apierrors.IsNotFound) }
+// ignoreGone drops the errors of saving an object that went with its last finalizer.
+func ignoreGone(err error) error {
+	if all, ok := errors.AsType[utilerrors.Aggregate](err); ok {
+		return utilerrors.FilterOut(all, apierrors.IsNotFound)
+	}
+	return client.IgnoreNotFound(err)
+}
 
 // Deleting reports whether an object's deletion has been asked for.
 func Deleting(object client.Object) bool { return !object.GetDeletionTimestamp().IsZero() }

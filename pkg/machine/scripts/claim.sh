@@ -15,6 +15,10 @@ if [ ! -e "$journal" ]; then
 		echo "$folder" >>"$draft/baseline/folders"
 		if [ -e "$folder" ]; then find "$folder" -xdev; fi
 	done >"$draft/baseline/paths"
+	# The runtime makes a pod's host folders when they are missing. Other programs may come to use these.
+	for folder in /etc/ssl/certs /etc/ssl /lib/modules /usr/libexec; do
+		[ -e "$folder" ] || echo "$folder"
+	done >"$draft/baseline/absent"
 	for kind in mounts chains tables links namespaces ports; do
 		"list_$kind" >"$draft/baseline/$kind"
 	done

@@ -59,6 +59,7 @@ remove_path() { rm -rf --one-file-system -- "$1"; }
 erase() {
 	require_unmounted
 	each_new_path remove_path
+	while read -r folder; do rmdir "$folder" 2>/dev/null || :; done <"$baseline/absent"
 }
 
 undo_steps() {

@@ -28,5 +28,6 @@ stop_node() {
 		if [ -e "/etc/systemd/system/$unit" ]; then systemctl disable --quiet --now "$unit"; fi
 	done
 	kill_processes
-	systemctl stop 'kubepods*.slice'
+	# A slice that goes with its parent counts as an error.
+	systemctl stop 'kubepods*.slice' 2>/dev/null || :
 }
