@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/hawser-sh/cluster-api-provider-hawser/internal/management"
@@ -29,6 +31,8 @@ type app struct {
 
 	stateDir, kubeconfig, namespace string
 	yes                             bool
+	// answer is the line that is being read from In. A question that was cancelled leaves it to the next one.
+	answer chan string
 	// understood is set once the command line has been parsed. An error before that is one of usage.
 	understood bool
 }
@@ -63,7 +67,7 @@ It needs no existing cluster: a management plane runs inside the command, and ke
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			if err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups()); err != nil {
+			if err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups(), refuseEmpty(command.Flags())); err != nil {
 				return err
 			}
 			if a.namespace != "" && len(validation.IsDNS1123Label(a.namespace)) > 0 {
@@ -85,11 +89,25 @@ It needs no existing cluster: a management plane runs inside the command, and ke
 // say tells the user something that is not data.
 func (a *app) say(format string, arguments ...any) { fmt.Fprintf(a.Err, format+"\n", arguments...) }
 
+// refuseEmpty keeps a script's unset variable from meaning the default state folder, or the internet.
+func refuseEmpty(flags *pflag.FlagSet) (err error) {
+	flags.Visit(func(flag *pflag.Flag) {
+		list, isList := flag.Value.(pflag.SliceValue)
+		if (isList && (len(list.GetSlice()) == 0 || slices.Contains(list.GetSlice(), ""))) || (flag.Value.Type() == "string" && flag.Value.String() == "") {
+			err = fmt.Errorf("--%s was given an empty value", flag.Name)
+		}
+	})
+	return err
+}
+
 // one accepts exactly one argument, and names it when it is missing.
 func one(what string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, arguments []string) error {
 		if len(arguments) != 1 {
 			return fmt.Errorf("give the name of one %s, not %d arguments", what, len(arguments))
+		}
+		if name := arguments[0]; len(name) > validation.LabelValueMaxLength || len(validation.IsDNS1123Subdomain(name)) > 0 {
+			return fmt.Errorf("%q cannot be a %s's name, which has lower-case letters, digits, hyphens and dots", name, what)
 		}
 		return nil
 	}

@@ -34,6 +34,9 @@ func (a *app) connect(ctx context.Context, mode management.Mode, run body) error
 		if err != nil {
 			return err
 		}
+		if err := folder.Check(); err != nil {
+			return err
+		}
 		if !folder.HasObjects() {
 			return problem.New(clusters.ReasonNotFound, "Pass the --state-dir that the cluster was made with, or make one with hawser up.",
 				"there are no clusters in the state folder %s", folder)
@@ -56,6 +59,18 @@ func (a *app) connectOrCreate(ctx context.Context, mode management.Mode, source 
 	}
 	options := management.Options{State: folder, Mode: mode, Source: source, Provider: a.provider, Notice: func(text string) { a.say("%s", text) }}
 	return management.Run(ctx, options, run)
+}
+
+// exclusively keeps two commands on a state folder from each acting on a view that the other is changing.
+func (a *app) exclusively(ctx context.Context, change func() error) error {
+	if a.kubeconfig != "" {
+		return change()
+	}
+	folder, err := state.Locate(a.stateDir)
+	if err != nil {
+		return err
+	}
+	return folder.Exclusively(ctx, func() { a.say("Waiting for another hawser command to make its change") }, change)
 }
 
 func (a *app) external() (*management.Connection, error) {
@@ -112,15 +127,19 @@ func (a *app) confirm(ctx context.Context, question string) error {
 		return nil
 	}
 	fmt.Fprintf(a.Err, "%s [y/N] ", question)
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(a.In).ReadString('\n') // An error leaves the answer empty.
-		answers <- line
-	}()
+	if a.answer == nil {
+		a.answer = make(chan string, 1)
+		go func(answer chan<- string) {
+			line, _ := bufio.NewReader(a.In).ReadString('\n') // An error leaves the answer empty.
+			answer <- line
+		}(a.answer)
+	}
 	select {
 	case <-ctx.Done():
+		fmt.Fprintln(a.Err)
 		return ctx.Err()
-	case answer := <-answers:
+	case answer := <-a.answer:
+		a.answer = nil
 		if !a.interactive() || !strings.HasSuffix(answer, "\n") {
 			fmt.Fprintln(a.Err)
 		}

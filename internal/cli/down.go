@@ -36,9 +36,10 @@ func (a *app) down(ctx context.Context, c client.Client, key client.ObjectKey, t
 	if err != nil {
 		return err
 	}
+	sweep := func() error { return a.exclusively(ctx, func() error { return clusters.Sweep(ctx, c, key) }) }
 	if view.Cluster == nil && len(view.Held()) == 0 {
 		a.say("There is no cluster %s, so there is nothing to remove.", key.Name)
-		return clusters.Sweep(ctx, c, key)
+		return sweep()
 	}
 	if view.Cluster != nil && view.Cluster.DeletionTimestamp.IsZero() {
 		if err := a.deleteCluster(ctx, c, view); err != nil {
@@ -51,7 +52,7 @@ func (a *app) down(ctx context.Context, c client.Client, key client.ObjectKey, t
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(clusters.Sweep(ctx, c, key), result.view.SaveEntries(ctx, c, nil)); err != nil {
+	if err := errors.Join(sweep(), result.view.SaveEntries(ctx, c, nil)); err != nil {
 		return err
 	}
 	if len(result.abandoned) > 0 {

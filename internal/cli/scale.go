@@ -10,6 +10,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
 	"github.com/hawser-sh/cluster-api-provider-hawser/internal/access"
 	"github.com/hawser-sh/cluster-api-provider-hawser/internal/clusters"
 	"github.com/hawser-sh/cluster-api-provider-hawser/internal/management"
@@ -37,7 +38,7 @@ func (a *app) scaleCommand() *cobra.Command {
 		Args:    one("cluster"),
 		RunE: func(command *cobra.Command, arguments []string) error {
 			return a.connect(command.Context(), management.Working, func(ctx context.Context, connection *management.Connection) error {
-				if err := s.apply(ctx, connection.Client, a.key(arguments[0])); err != nil {
+				if err := a.exclusively(ctx, func() error { return s.apply(ctx, connection.Client, a.key(arguments[0])) }); err != nil {
 					return err
 				}
 				return a.converge(ctx, connection, arguments[0], s.timeout)
@@ -100,18 +101,9 @@ func (s *scale) sizePool(draft *clusters.View) ([]*clusterv1.Machine, error) {
 	stays := func(machine *clusterv1.Machine) bool {
 		return machine.Labels[clusterv1.MachineDeploymentNameLabel] == pool.Name && machine.DeletionTimestamp.IsZero()
 	}
-	var leaving []*clusterv1.Machine
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(s.remove))) {
-		host := draft.Host(name)
-		if host == nil {
-			return nil, problem.New(clusters.ReasonNotFound, "Name a host that hawser status lists.", "there is no host %s", name)
-		}
-		// A host with no Machine, or one that is going, is what an interrupted run leaves.
-		if claim := host.Spec.Claim; claim != nil && (claim.Cluster != draft.Key.Name || claim.Pool != placement.DeploymentPool(pool.Name)) {
-			return nil, invalid("Name a worker of that pool.", "host %s is not in pool %s", name, pool.Name)
-		} else if machine := draft.MachineOn(host); machine != nil && stays(machine) {
-			leaving = append(leaving, machine)
-		}
+	leaving, err := s.machinesToRemove(draft, pool.Name, stays)
+	if err != nil {
+		return nil, err
 	}
 
 	replicas := ptr.Deref(pool.Spec.Replicas, 1)
@@ -131,6 +123,25 @@ func (s *scale) sizePool(draft *clusters.View) ([]*clusterv1.Machine, error) {
 		replicas = s.workers.value
 	}
 	pool.Spec.Replicas = &replicas
+	return leaving, nil
+}
+
+func (s *scale) machinesToRemove(draft *clusters.View, pool string, stays func(*clusterv1.Machine) bool) ([]*clusterv1.Machine, error) {
+	var leaving []*clusterv1.Machine
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(s.remove))) {
+		host := draft.Host(name)
+		if host == nil {
+			return nil, problem.New(clusters.ReasonNotFound, "Name a host that hawser status lists.", "there is no host %s", name)
+		}
+		// A free host, or one whose Machine is going, is what an interrupted run leaves.
+		if claim := host.Spec.Claim; claim != nil && (claim.Cluster != draft.Key.Name || claim.Pool != placement.DeploymentPool(pool)) {
+			return nil, invalid("Name a worker of that pool.", "host %s is not in pool %s", name, pool)
+		} else if claim != nil && claim.State == infrav1.ClaimReserved {
+			return nil, invalid("Let hawser up finish first, or lower --workers.", "host %s is reserved, but has no Machine to remove yet", name)
+		} else if machine := draft.MachineOn(host); machine != nil && stays(machine) {
+			leaving = append(leaving, machine)
+		}
+	}
 	return leaving, nil
 }
 

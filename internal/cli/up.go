@@ -74,21 +74,27 @@ func (u *up) run(ctx context.Context) (err error) {
 		}
 	}
 	return u.connectOrCreate(ctx, management.Working, u.source, func(ctx context.Context, connection *management.Connection) error {
-		view, err := clusters.Load(ctx, connection.Client, u.key(u.name))
-		if err != nil {
-			return err
-		}
-		plan := first
-		if first = nil; plan == nil || len(view.Hosts) > 0 || len(view.Clusters) > 0 {
-			if plan, err = u.plan(ctx, view); err != nil {
-				return err
-			}
-		}
-		if err := u.apply(ctx, connection.Client, plan); err != nil {
+		early := first
+		first = nil
+		if err := u.exclusively(ctx, func() error { return u.change(ctx, connection.Client, early) }); err != nil {
 			return err
 		}
 		return u.finish(ctx, connection)
 	})
+}
+
+// change plans and applies. A plan that was made before there was an API holds if the API is still empty.
+func (u *up) change(ctx context.Context, c client.Client, plan *upPlan) error {
+	view, err := clusters.Load(ctx, c, u.key(u.name))
+	if err != nil {
+		return err
+	}
+	if plan == nil || len(view.Hosts) > 0 || len(view.Clusters) > 0 {
+		if plan, err = u.plan(ctx, view); err != nil {
+			return err
+		}
+	}
+	return u.apply(ctx, c, plan)
 }
 
 func (u *up) apply(ctx context.Context, c client.Client, plan *upPlan) error {

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
 	"github.com/hawser-sh/cluster-api-provider-hawser/internal/access"
 	"github.com/hawser-sh/cluster-api-provider-hawser/internal/clusters"
 	"github.com/hawser-sh/cluster-api-provider-hawser/internal/preflight"
@@ -15,9 +16,8 @@ import (
 
 // findings are what the checks learnt about an inventory's hosts.
 type findings struct {
-	failed        map[string]bool
-	networks      []netip.Prefix
-	architectures sets.Set[string]
+	failed   map[string]bool
+	networks []netip.Prefix
 }
 
 // checkHosts logs in to every host, also those in use: the inventory's login is about to replace the stored one.
@@ -39,14 +39,13 @@ func (u *up) checkHosts(ctx context.Context, entries []clusters.Entry) (findings
 		u.checked[subjects[i].Host.Name] = result
 	}
 
-	found := findings{failed: map[string]bool{}, architectures: sets.New[string]()}
+	found := findings{failed: map[string]bool{}}
 	var failures []hostFailure
 	for _, entry := range entries {
 		name := entry.Host.Name
 		if result := u.checked[name]; result.Err != nil {
 			found.failed[name], failures = true, append(failures, hostFailure{name, problem.Describe(result.Err)})
 		} else if entry.Host.Spec.Claim == nil {
-			found.architectures.Insert(result.Survey.Facts.Architecture)
 			for _, address := range result.Survey.Facts.Addresses {
 				found.networks = append(found.networks, address.Prefix)
 			}
@@ -82,8 +81,24 @@ func (u *up) pinKeys(entries []clusters.Entry) {
 }
 
 // fetch gets what the hosts will need, so that a missing version or architecture stops the command before it changes any.
-func (u *up) fetch(ctx context.Context, plan *upPlan, found findings) error {
-	if u.kubeconfig != "" || len(plan.placed.Reserve) == 0 {
+// A new source must serve the hosts that the cluster has too.
+func (u *up) fetch(ctx context.Context, plan *upPlan) error {
+	var hosts []*infrav1.HawserHost
+	if current := plan.current.Infra; current != nil && current.Spec.Artifacts != plan.draft.Infra.Spec.Artifacts {
+		hosts = plan.draft.Held()
+	}
+	for _, reservation := range plan.placed.Reserve {
+		hosts = append(hosts, reservation.Host)
+	}
+	architectures := sets.New[string]()
+	for _, host := range hosts {
+		if survey := u.checked[host.Name].Survey; survey != nil {
+			architectures.Insert(survey.Facts.Architecture)
+		} else if host.Status.Facts != nil {
+			architectures.Insert(host.Status.Facts.Architecture)
+		}
+	}
+	if u.kubeconfig != "" || len(architectures) == 0 {
 		return nil
 	}
 	store, err := u.store()
@@ -94,7 +109,7 @@ func (u *up) fetch(ctx context.Context, plan *upPlan, found findings) error {
 	if source.Bundle == "" {
 		u.say("Downloading Kubernetes %s", versions.Kubernetes)
 	}
-	for _, architecture := range sets.List(found.architectures) {
+	for _, architecture := range sets.List(architectures) {
 		if _, err := store.Node(ctx, source, versions, architecture); err != nil {
 			return err
 		}

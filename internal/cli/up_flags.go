@@ -45,8 +45,8 @@ func (f *upFlags) addTo(command *cobra.Command) {
 	flags.Func("kubernetes-version", "Kubernetes `version` (default: the bundle's, or "+artifact.DefaultKubernetesVersion+")", f.setVersion)
 	flags.Func("endpoint", "`host[:port]` of a load balancer in front of the control planes (default: the control plane's address)", f.setEndpoint)
 	flags.Func("pod-network", "`type` of pod network: flat (the default), or none to install your own", f.setPodNetwork)
-	flags.Func("pod-cidr", "address `range` of pods (default: an unused /14, first 10.244.0.0/14)", setRange(&f.pods, 24))
-	flags.Func("service-cidr", "address `range` of Services (default: an unused /16, first 10.96.0.0/16)", setRange(&f.services, 28))
+	flags.Func("pod-cidr", "address `range` of pods (default: an unused /14, first 10.244.0.0/14)", setRange(&f.pods, 8, 24))
+	flags.Func("service-cidr", "address `range` of Services (default: an unused /16, first 10.96.0.0/16)", setRange(&f.services, 12, 28))
 	flags.BoolVar(&f.strictHostKeys, "strict-host-keys", false, "refuse a host with no known key instead of pinning the first one seen")
 	flags.BoolVar(&f.skipFailedHosts, "skip-failed-hosts", false, "go on without the hosts that fail their checks")
 	addTimeout(command, &f.timeout)
@@ -71,11 +71,16 @@ func (f *upFlags) setEndpoint(text string) error {
 	}
 	host = strings.ToLower(host)
 	number, err := strconv.ParseUint(port, 10, 16)
-	if err != nil || number == 0 || (net.ParseIP(host) == nil && len(validation.IsDNS1123Subdomain(host)) > 0) {
+	if err != nil || number == 0 || (net.ParseIP(host) == nil && !isDNSName(host)) {
 		return errors.New("give an IP address or a DNS name, and optionally a port, such as api.example.com:6443")
 	}
 	f.endpoint = infrav1.APIEndpoint{Host: host, Port: int32(number)}
 	return nil
+}
+
+// isDNSName is false for a lone port and for a mistyped IPv4 address.
+func isDNSName(host string) bool {
+	return len(validation.IsDNS1123Subdomain(host)) == 0 && strings.Trim(host, "0123456789.") != ""
 }
 
 func (f *upFlags) setPodNetwork(text string) error {
@@ -85,11 +90,12 @@ func (f *upFlags) setPodNetwork(text string) error {
 	return nil
 }
 
-func setRange(target *netip.Prefix, maxBits int) func(string) error {
+// setRange takes the limits that kubeadm would apply only once it runs on a host.
+func setRange(target *netip.Prefix, minBits, maxBits int) func(string) error {
 	return func(text string) error {
 		prefix, err := netip.ParsePrefix(text)
-		if err != nil || !prefix.Addr().Is4() || prefix.Bits() > maxBits || prefix.Bits() < 8 {
-			return fmt.Errorf("give an IPv4 range from /8 to /%d, such as 10.200.0.0/16", maxBits)
+		if err != nil || !prefix.Addr().Is4() || prefix.Bits() > maxBits || prefix.Bits() < minBits {
+			return fmt.Errorf("give an IPv4 range from /%d to /%d, such as 10.200.0.0/16", minBits, maxBits)
 		}
 		*target = prefix.Masked()
 		return nil
@@ -119,8 +125,8 @@ func (c *count) setControlPlanes(text string) error {
 }
 
 func newClusterName(command *cobra.Command, arguments []string) error {
-	if err := one("cluster")(command, arguments); err != nil {
-		return err
+	if len(arguments) != 1 {
+		return one("cluster")(command, arguments)
 	}
 	if name := arguments[0]; len(name) > maxNameLength || len(validation.IsDNS1123Label(name)) > 0 {
 		return fmt.Errorf("%q cannot be a cluster's name: use up to %d lower-case letters, digits and inner hyphens", name, maxNameLength)

@@ -46,7 +46,7 @@ func (u *up) plan(ctx context.Context, current *clusters.View) (*upPlan, error) 
 	if err := u.size(plan, found); err != nil {
 		return nil, err
 	}
-	if err := u.fetch(ctx, plan, found); err != nil {
+	if err := u.fetch(ctx, plan); err != nil {
 		return nil, err
 	}
 	u.pinKeys(entries)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -20,7 +21,13 @@ const (
 )
 
 func addTimeout(command *cobra.Command, timeout *time.Duration) {
-	command.Flags().DurationVar(timeout, "timeout", time.Hour, "give up waiting after this long; 0 waits for ever")
+	*timeout = time.Hour
+	command.Flags().Func("timeout", "give up waiting after this `duration`; 0 waits for ever (default 1h)", func(text string) (err error) {
+		if *timeout, err = time.ParseDuration(text); err != nil || *timeout < 0 {
+			return errors.New("give a time with its unit, such as 90s or 20m")
+		}
+		return nil
+	})
 }
 
 // watch follows a cluster until it is as its objects ask, or something stands in the way for too long.

@@ -58,11 +58,14 @@ func (v *View) Place(failed map[string]bool) (placement.Result, error) {
 	return placement.Plan(request), err
 }
 
-// RequireHosts is Place, with an error if there would be too few.
+// RequireHosts is Place, with an error if there would be too few, or no pod range for each.
 func (v *View) RequireHosts(failed map[string]bool) (placement.Result, error) {
 	result, err := v.Place(failed)
-	if err != nil || len(result.Short) == 0 {
+	if err != nil {
 		return result, err
+	}
+	if len(result.Short) == 0 {
+		return result, v.requirePodRanges(len(result.Reserve))
 	}
 	var lines []string
 	for _, shortfall := range result.Short {

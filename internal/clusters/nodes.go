@@ -50,8 +50,8 @@ func listNodes(ctx context.Context, c client.Reader, cluster client.ObjectKey) (
 	if err != nil {
 		return nil, err
 	}
-	if config.ExecProvider != nil {
-		return nil, errors.New("the cluster's kubeconfig runs a program, which Hawser does not take from a Secret")
+	if config.ExecProvider != nil || config.BearerTokenFile != "" || config.KeyFile != "" {
+		return nil, errors.New("the cluster's kubeconfig runs a program or names a local file, which Hawser does not take from a Secret")
 	}
 	config.Timeout = workloadTimeout
 	workload, err := coreclient.NewForConfig(config)

@@ -120,8 +120,13 @@ func (v *View) nodeProgress(host *infrav1.HawserHost, machine *clusterv1.Machine
 	case why != "" && host.Status.Phase == infrav1.HostUnreachable && machine != nil && machine.Status.NodeRef.IsDefined():
 		line.Text, line.Done, line.Abandoned = "down", true, host.Status.Failure
 	case why != "":
+		fix := "See hawser logs " + host.Name + " --service kubelet."
+		if v.Infra != nil && v.Infra.Spec.PodNetwork.Type == infrav1.PodNetworkNone {
+			line.Text += ", which needs your pod network"
+			fix = "Install a pod network if there is none yet: hawser kubeconfig " + v.Key.Name + " works already. " + fix
+		}
 		return line, &Obstacle{Host: host.Name, Patience: nodePatience, Failure: &infrav1.Failure{
-			Reason: ReasonNodeNotReady, Detail: "the Node is not Ready: " + why, Fix: "See hawser logs " + host.Name + " --service kubelet.",
+			Reason: ReasonNodeNotReady, Detail: "the Node is not Ready: " + why, Fix: fix,
 		}}
 	case machine != nil && v.joined(machine):
 		line.Text, line.Done = "Ready", true

@@ -3,7 +3,11 @@ package clusters
 import (
 	"net/netip"
 	"slices"
+	"strings"
 
+	kubeadmv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+
+	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
 	"github.com/hawser-sh/cluster-api-provider-hawser/internal/problem"
 )
 
@@ -25,6 +29,25 @@ func (b *Blueprint) ChooseRanges(v *View, hostNetworks []netip.Prefix) error {
 	}
 	b.Pods, err = choose("--pod-cidr", b.Pods, podCandidates(), append(slices.Clone(hostNetworks), b.Services), otherPods)
 	return err
+}
+
+// nodeBits is the length of the pod range that Kubernetes gives each node unless it is told otherwise.
+const nodeBits = 24
+
+// requirePodRanges refuses to grow a flat network beyond its range: the last nodes would never be Ready.
+func (v *View) requirePodRanges(newHosts int) error {
+	pods, err := netip.ParsePrefix(v.Cluster.Spec.ClusterNetwork.Pods.String())
+	resized := slices.ContainsFunc(v.ControlPlane.Spec.KubeadmConfigSpec.ClusterConfiguration.ControllerManager.ExtraArgs,
+		func(argument kubeadmv1.Arg) bool { return strings.HasPrefix(argument.Name, "node-cidr-mask-size") })
+	if judged := err == nil && pods.Addr().Is4() && !resized && v.Infra.Spec.PodNetwork.Type != infrav1.PodNetworkNone; !judged || newHosts == 0 {
+		return nil
+	}
+	controlPlanes, workers := v.Wanted()
+	if room := 1 << max(nodeBits-pods.Bits(), 0); controlPlanes+workers > room {
+		return problem.New(ReasonInvalidRequest, "Ask for fewer nodes, or make the cluster with a larger --pod-cidr.",
+			"the pod range %s has room for %s, not %d, since each takes a /%d", pods, Count(room, "node"), controlPlanes+workers, nodeBits)
+	}
+	return nil
 }
 
 var serviceCandidates = []netip.Prefix{

@@ -64,7 +64,11 @@ func (v *View) Pool(name string) (*clusterv1.MachineDeployment, error) {
 	if len(names) == 0 {
 		return nil, problem.New(ReasonNotFound, "Add a MachineDeployment with kubectl.", "cluster %s has no pool of workers", v.Key.Name)
 	}
-	return nil, problem.New(ReasonInvalidRequest, "Pass one of them to hawser scale as --pool.", "the pools of cluster %s are %s", v.Key.Name, strings.Join(names, ", "))
+	const fix = "Pass one of them to hawser scale as --pool."
+	if name != "" {
+		return nil, problem.New(ReasonInvalidRequest, fix, "there is no pool %s: the pools of cluster %s are %s", name, v.Key.Name, strings.Join(names, ", "))
+	}
+	return nil, problem.New(ReasonInvalidRequest, fix, "the pools of cluster %s are %s", v.Key.Name, strings.Join(names, ", "))
 }
 
 // SetControlPlanes changes the number of replicas in the view.

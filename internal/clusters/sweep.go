@@ -3,9 +3,12 @@ package clusters
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
@@ -43,11 +46,16 @@ func Sweep(ctx context.Context, c client.Client, key client.ObjectKey) error {
 	}
 	generated := []client.ObjectList{&corev1.SecretList{}, &corev1.ConfigMapList{}}
 	return each(ctx, c, key.Namespace, client.MatchingLabels{clusterv1.ClusterNameLabel: key.Name}, generated, func(object client.Object) error {
-		if len(object.GetOwnerReferences()) == 0 {
-			return nil // Someone's own CA, brought for a cluster to come.
+		if !slices.ContainsFunc(object.GetOwnerReferences(), ofClusterAPI) {
+			return nil // Someone's own CA, brought for a cluster to come, perhaps by an operator that owns it.
 		}
 		return c.Delete(ctx, object)
 	})
+}
+
+func ofClusterAPI(owner metav1.OwnerReference) bool {
+	group, _, _ := strings.Cut(owner.APIVersion, "/")
+	return strings.HasSuffix("."+group, "."+clusterv1.GroupVersion.Group)
 }
 
 func each(ctx context.Context, c client.Client, namespace string, labels client.MatchingLabels, lists []client.ObjectList, do func(client.Object) error) error {

@@ -16,11 +16,17 @@ const logMegabytes = 10
 func (p *plane) logPath(name string) string { return p.State.Path("logs", name+".log") }
 
 func (p *plane) logFile(name string) io.Writer {
-	return &lumberjack.Logger{Filename: p.logPath(name), MaxSize: logMegabytes, MaxBackups: 1}
+	file := &lumberjack.Logger{Filename: p.logPath(name), MaxSize: logMegabytes, MaxBackups: 1}
+	p.onStop(func() { _ = file.Close() })
+	return file
 }
 
 // captureLogs sends all that the libraries say to a file.
-func (p *plane) captureLogs() { libraryLog.Store(new(p.logFile("controllers"))) }
+func (p *plane) captureLogs() {
+	file := new(p.logFile("controllers"))
+	libraryLog.Store(file)
+	p.onStop(func() { libraryLog.CompareAndSwap(file, nil) })
+}
 
 // SilenceLibraries keeps the libraries' logs off the terminal. Once a plane runs, they go to its state folder.
 func SilenceLibraries() {

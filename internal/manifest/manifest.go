@@ -29,6 +29,11 @@ func Decode(content []byte) ([]client.Object, error) {
 		} else if err != nil {
 			return nil, err
 		}
+		if converted, err := yaml.ToJSON(document); err == nil && string(converted) == "null" {
+			continue // It has only comments.
+		} else if err == nil {
+			document = converted
+		}
 		decoded, _, err := decoder.Decode(document, nil, nil)
 		if object, ok := decoded.(client.Object); ok && err == nil {
 			objects = append(objects, object)

@@ -34,7 +34,7 @@ func Describe(err error) *infrav1.Failure {
 	if e, ok := errors.AsType[*Error](err); ok {
 		failure.Reason, failure.Fix = e.Reason, e.Fix
 	} else if e, ok := errors.AsType[*machine.Error](err); ok {
-		failure.Reason, failure.Fix, failure.Step, failure.Output = string(e.Reason), e.Fix, Clip(e.Step, 512), Clip(e.Output, maxText)
+		failure.Reason, failure.Fix, failure.Step, failure.Output = string(e.Reason), e.Fix, Clip(e.Step, 512), clipStart(e.Output)
 	} else if e, ok := errors.AsType[*ssh.Error](err); ok {
 		failure.Reason, failure.Fix = string(e.Reason), e.Fix
 	} else if e, ok := errors.AsType[*artifact.Error](err); ok {
@@ -59,4 +59,9 @@ func Passing(failure *infrav1.Failure) bool {
 // Clip shortens text to at most limit bytes of valid UTF-8.
 func Clip(text string, limit int) string {
 	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
+}
+
+// clipStart keeps the end of some output, which is where the cause is.
+func clipStart(output string) string {
+	return strings.ToValidUTF8(output[max(len(output)-maxText, 0):], "")
 }

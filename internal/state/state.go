@@ -44,7 +44,7 @@ func Locate(given string) (Folder, error) {
 	if given == "" {
 		given = os.Getenv("HAWSER_STATE_DIR")
 	}
-	if base := os.Getenv("XDG_STATE_HOME"); given == "" && base != "" {
+	if base := os.Getenv("XDG_STATE_HOME"); given == "" && filepath.IsAbs(base) {
 		given = filepath.Join(base, "hawser")
 	}
 	if given == "" {
@@ -72,6 +72,20 @@ func (f Folder) HasObjects() bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
+func (f Folder) hasRecord() bool {
+	_, err := os.Lstat(f.Path(recordName))
+	return err == nil
+}
+
+// Check refuses a folder whose record this release does not understand. A folder with none will do.
+func (f Folder) Check() error {
+	if !f.hasRecord() {
+		return nil
+	}
+	_, err := f.Read()
+	return err
+}
+
 // Create makes the folder unless it is one already. A folder with other files in it keeps its mode, since everything
 // that Hawser puts there is private in itself.
 func (f Folder) Create() error {
@@ -82,9 +96,8 @@ func (f Folder) Create() error {
 	if err != nil {
 		return f.unusable(err)
 	}
-	if _, err := os.Lstat(f.Path(recordName)); err == nil {
-		_, err := f.Read()
-		return err
+	if f.hasRecord() {
+		return f.Check()
 	}
 	for _, entry := range entries {
 		if slices.Contains(ownNames, entry.Name()) {
