@@ -4,9 +4,11 @@ package controllers
 import (
 	"context"
 	"errors"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -22,7 +24,13 @@ import (
 	"github.com/hawser-sh/cluster-api-provider-hawser/pkg/ssh"
 )
 
-var concurrency = controller.Options{MaxConcurrentReconciles: 10}
+// queueOptions cap the wait after an error, since no watch sees a Secret other than a login being corrected.
+func queueOptions() controller.Options {
+	return controller.Options{
+		MaxConcurrentReconciles: 10,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](5*time.Millisecond, 30*time.Second),
+	}
+}
 
 // Configure sets the cache and client options that the controllers rely on. Of all Secrets, only logins are cached.
 func Configure(options *ctrl.Options) {
@@ -45,9 +53,9 @@ func NewSSHWorker(ctx context.Context, manager ctrl.Manager, artifactDir string)
 func AddInfrastructure(ctx context.Context, manager ctrl.Manager, worker host.Worker, watchFilter string) error {
 	c := manager.GetClient()
 	return errors.Join(
-		(&host.Reconciler{Client: c, LoginSecrets: manager.GetCache(), Worker: worker}).SetupWithManager(ctx, manager, concurrency, watchFilter),
-		(&cluster.Reconciler{Client: c}).SetupWithManager(manager, concurrency, watchFilter),
-		(&machine.Reconciler{Client: c, APIReader: manager.GetAPIReader()}).SetupWithManager(ctx, manager, concurrency, watchFilter),
+		(&host.Reconciler{Client: c, LoginSecrets: manager.GetCache(), Worker: worker}).SetupWithManager(ctx, manager, queueOptions(), watchFilter),
+		(&cluster.Reconciler{Client: c, APIReader: manager.GetAPIReader()}).SetupWithManager(manager, queueOptions(), watchFilter),
+		(&machine.Reconciler{Client: c, APIReader: manager.GetAPIReader()}).SetupWithManager(ctx, manager, queueOptions(), watchFilter),
 	)
 }
 
@@ -60,11 +68,11 @@ func AddBootstrap(ctx context.Context, manager ctrl.Manager, watchFilter string)
 			UserAgent: "hawser",
 			Cache:     clustercache.ClientCacheOptions{DisableFor: []client.Object{&corev1.Secret{}, &corev1.Node{}}},
 		},
-	}, concurrency)
+	}, queueOptions())
 	if err != nil {
 		return nil, err
 	}
-	return clusters, (&config.Reconciler{Client: manager.GetClient(), Clusters: clusters}).SetupWithManager(manager, concurrency, watchFilter)
+	return clusters, (&config.Reconciler{Client: manager.GetClient(), Clusters: clusters}).SetupWithManager(manager, queueOptions(), watchFilter)
 }
 
 // AddAll adds the controllers of both providers, working over SSH.

@@ -23,7 +23,8 @@ const (
 // HostClaim says who holds a host. It refers to objects by name, because a move changes their UIDs.
 // +kubebuilder:validation:XValidation:rule="has(self.machine) == has(self.hawserMachine)",message="machine and hawserMachine go together"
 // +kubebuilder:validation:XValidation:rule="has(self.machine) || self.state in ['Reserved', 'Releasing', 'Cleaned']",message="this state needs a machine"
-// +kubebuilder:validation:XValidation:rule="!has(oldSelf.machine) || (has(self.machine) && self.machine == oldSelf.machine)",message="the host belongs to a Machine; delete that Machine to free it"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.machine) || (has(self.machine) && self.machine == oldSelf.machine && has(self.hawserMachine) && self.hawserMachine == oldSelf.hawserMachine)",message="the host belongs to a Machine; delete that Machine to free it"
+// +kubebuilder:validation:XValidation:rule="self.cluster == oldSelf.cluster",message="a claim cannot pass to another cluster"
 type HostClaim struct {
 	// cluster is the name of the Cluster.
 	// +required

@@ -79,6 +79,7 @@ type HawserMachine struct {
 
 	// spec says which host the Machine may have, and which it has.
 	// +optional
+	// +kubebuilder:default={}
 	Spec HawserMachineSpec `json:"spec"`
 
 	// status is the state of the Machine's host.

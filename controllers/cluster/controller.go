@@ -26,6 +26,8 @@ var kind = lifecycle.Kind{Finalizer: infrav1.ClusterFinalizer, Conditions: []str
 // Reconciler keeps a cluster's reservations equal to the Machines that it wants and does not have.
 type Reconciler struct {
 	Client client.Client
+	// APIReader is for the reads that a stale cache must not answer.
+	APIReader client.Reader
 }
 
 // scene is a HawserCluster and what surrounds it.
@@ -34,6 +36,8 @@ type scene struct {
 	cluster *clusterv1.Cluster
 	// hosts are all those of the namespace, straight from the cache: they must not be changed.
 	hosts []infrav1.HawserHost
+	// unwanted are the reservations that this reconcile gives back.
+	unwanted []*infrav1.HawserHost
 }
 
 // Reconcile brings one HawserCluster up to date.
@@ -49,7 +53,11 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 	return kind.Reconcile(ctx, r.Client, infra, cluster, func() (ctrl.Result, error) {
 		hosts := &infrav1.HawserHostList{}
-		if err := r.Client.List(ctx, hosts, client.InNamespace(infra.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+		var reader client.Reader = r.Client
+		if lifecycle.Deleting(infra) {
+			reader = r.APIReader // A reservation that the cache has yet to see would be left behind for good.
+		}
+		if err := reader.List(ctx, hosts, client.InNamespace(infra.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 			return ctrl.Result{}, err
 		}
 		held := heldBy(name, hosts.Items)
@@ -62,8 +70,11 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 			return ctrl.Result{}, nil
 		}
 		s := &scene{infra: infra, cluster: cluster, hosts: hosts.Items}
-		err := r.reserve(ctx, s)
-		s.publishEndpoint()
+		planned, err := r.reserve(ctx, s)
+		if planned {
+			s.deriveEndpoint()
+		}
+		s.reportEndpoint()
 		return ctrl.Result{}, err
 	})
 }

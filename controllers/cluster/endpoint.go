@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"net/netip"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -42,9 +43,12 @@ func (s *scene) limitToEndpoint(demands []placement.Demand) (cut bool) {
 	return cut
 }
 
-// publishEndpoint takes the endpoint from the first control-plane host if none was given, and tells Cluster API.
-func (s *scene) publishEndpoint() {
+// deriveEndpoint takes the endpoint from the first control-plane host if none was given.
+func (s *scene) deriveEndpoint() {
 	for _, host := range heldBy(s.cluster.Name, s.hosts) {
+		if slices.Contains(s.unwanted, host) {
+			continue
+		}
 		if claim := host.Spec.Claim; !s.hasEndpoint() && claim.Role == infrav1.RoleControlPlane && !claim.Ending() && confirmed(host) {
 			s.infra.Spec.ControlPlaneEndpoint = infrav1.APIEndpoint{
 				Host: endpointAddress(host),
@@ -53,6 +57,10 @@ func (s *scene) publishEndpoint() {
 			metav1.SetMetaDataAnnotation(&s.infra.ObjectMeta, infrav1.EndpointHostAnnotation, host.Name)
 		}
 	}
+}
+
+// reportEndpoint tells Cluster API whether there is an endpoint.
+func (s *scene) reportEndpoint() {
 	switch reserved := conditions.Get(s.infra, infrav1.HostsReservedCondition); {
 	case s.hasEndpoint():
 		s.infra.Status.Initialization.Provisioned = new(true)

@@ -14,25 +14,30 @@ import (
 	"github.com/hawser-sh/cluster-api-provider-hawser/internal/problem"
 )
 
-func (r *Reconciler) reserve(ctx context.Context, s *scene) error {
+// reserve makes and releases reservations. It reports whether it got as far as a plan.
+func (r *Reconciler) reserve(ctx context.Context, s *scene) (planned bool, err error) {
 	request := placement.Request{Cluster: s.cluster.Name, Hosts: s.hosts}
-	var err error
 	if !lifecycle.Deleting(s.cluster) {
 		request.Demands, err = r.demands(ctx, s)
 	}
 	if cause, ok := errors.AsType[*problem.Error](err); ok {
 		lifecycle.False(s.infra, infrav1.HostsReservedCondition, cause.Reason, problem.Describe(cause).Message())
-		return nil
+		return false, nil
 	} else if err != nil {
-		return err
+		return false, err
 	}
 	tooManyControlPlanes := s.limitToEndpoint(request.Demands)
 	if request.Endpoints, err = r.endpointHosts(ctx, s); err != nil {
-		return err
+		return false, err
 	}
 
 	plan := placement.Plan(request)
+	s.unwanted = plan.Release
 	s.report(plan.Short, tooManyControlPlanes)
+	return true, r.carryOut(ctx, s, plan)
+}
+
+func (r *Reconciler) carryOut(ctx context.Context, s *scene, plan placement.Result) error {
 	for _, host := range plan.Release {
 		if err := lifecycle.SetClaimState(ctx, r.Client, host, infrav1.ClaimReleasing); err != nil {
 			return err

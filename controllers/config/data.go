@@ -62,7 +62,8 @@ func (r *Reconciler) render(ctx context.Context, j join, token string) ([]byte, 
 		return nil, err
 	}
 	if err := certificates.EnsureAllExist(); err != nil {
-		return nil, fmt.Errorf("read the cluster's CA: %w", err)
+		return nil, problem.New(bootstrapv1.ReasonSecretUnusable, "Restore that Secret.",
+			"the cluster's CA is not in Secret %s: %v", secret.Name(j.cluster.Name, secret.ClusterCA), err)
 	}
 	hashes, err := certificates.GetByPurpose(secret.ClusterCA).Hashes()
 	if err != nil {

@@ -111,7 +111,7 @@ func taskFor(host *infrav1.HawserHost, secret *corev1.Secret) taskID {
 
 func loginVersion(host *infrav1.HawserHost, secret *corev1.Secret) string {
 	spec := host.Spec
-	return fmt.Sprint(host.UID, spec.Address, spec.Port, spec.User, spec.HostKeys, spec.NodeAddress, secret.UID, secret.ResourceVersion)
+	return fmt.Sprintln(host.UID, spec.Address, spec.Port, spec.User, spec.HostKeys, spec.NodeAddress, secret.UID, secret.ResourceVersion)
 }
 
 func clusterOf(host *infrav1.HawserHost) string {

@@ -38,7 +38,8 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, manager ctrl.Manager,
 	}
 	referrers := func(kind string) handler.EventHandler {
 		return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []ctrl.Request {
-			return lifecycle.RequestAll(ctx, r.Client, object, &infrav1.HawserHostList{}, client.MatchingFields{refersTo: kind + "/" + object.GetName()})
+			return lifecycle.RequestAll(ctx, r.Client, object, &infrav1.HawserHostList{},
+				client.MatchingFields{refersTo: kind + "/" + object.GetName()}, lifecycle.Filtered(watchFilter))
 		})
 	}
 	// Sources start before the first reconcile, and their context ends with the controller.

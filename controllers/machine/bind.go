@@ -5,6 +5,7 @@ import (
 	"errors"
 	"hash/fnv"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -33,7 +34,11 @@ func (r *Reconciler) bind(ctx context.Context, infra *infrav1.HawserMachine, own
 		lifecycle.NotReady(infra, infrav1.ReasonInvalidConfiguration, err.Error())
 		return nil //nolint:nilerr // Only an edit can help.
 	}
-	host, err := r.choose(ctx, infra, cluster.Name, placement.ForMachine(owner, selector))
+	demand := placement.ForMachine(owner, selector)
+	if demand.Role == infrav1.RoleControlPlane {
+		demand.OnlyHost = infraCluster.Annotations[infrav1.EndpointHostAnnotation]
+	}
+	host, err := r.choose(ctx, infra, cluster.Name, demand)
 	switch {
 	case err != nil:
 		return err
@@ -49,6 +54,8 @@ func (r *Reconciler) bind(ctx context.Context, infra *infrav1.HawserMachine, own
 	_, err = access.CompileFor(ctx, r.APIReader, owner, bootstrap.Node{Name: host.Name, Address: host.Status.NodeAddress, ProviderID: host.ProviderID()})
 	if _, invalid := errors.AsType[*bootstrap.Error](err); invalid {
 		lifecycle.NotReady(infra, infrav1.ReasonInvalidBootstrapData, problem.Describe(err).Message())
+	} else if apierrors.IsNotFound(err) {
+		lifecycle.NotReady(infra, infrav1.ReasonWaitingForBootstrapData, "Secret "+*owner.Spec.Bootstrap.DataSecretName+" does not exist")
 	}
 	if err != nil {
 		return err

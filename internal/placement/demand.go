@@ -60,9 +60,9 @@ func Selector(selectors ...*metav1.LabelSelector) (labels.Selector, error) {
 // ReservedFor reports whether a host is a reservation that a cluster can use for this demand.
 func (d *Demand) ReservedFor(cluster string, host *infrav1.HawserHost) bool {
 	claim := host.Spec.Claim
-	return reservedBy(cluster, host) && claim.Pool == d.Pool && claim.KubernetesVersion == d.Version && d.mismatch(host) == "" &&
-		// No other host could take the place of the only one, so its reservation outlasts its troubles.
-		(d.OnlyHost != "" || (withdrawn(host) == "" && host.Status.Phase != infrav1.HostUnreachable))
+	return reservedBy(cluster, host) && claim.Pool == d.Pool && claim.KubernetesVersion == d.Version && d.mismatch(host) == "" && withdrawn(host) == "" &&
+		// No other host could take the place of the only one, so its reservation outlasts an outage.
+		(d.OnlyHost != "" || host.Status.Phase != infrav1.HostUnreachable)
 }
 
 func reservedBy(cluster string, host *infrav1.HawserHost) bool {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
 	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
 )
 
@@ -51,7 +53,8 @@ func (s Shortfall) String() string {
 }
 
 // Plan matches hosts to demands. It keeps the reservations that it can, and finds a host for every demand whenever
-// some assignment of the free hosts would.
+// some assignment of the free hosts would. A demand waits for a host that is being checked if that leaves a free one
+// to a demand with no other choice, so the order in which hosts answer cannot strand it.
 func Plan(request Request) Result {
 	m := matching{owner: map[*infrav1.HawserHost]int{}, filled: make([]int, len(request.Demands))}
 	hosts := byPreference(request.Hosts)
@@ -59,6 +62,9 @@ func Plan(request Request) Result {
 	for _, usable := range []func(*Demand, *infrav1.HawserHost) bool{
 		func(d *Demand, host *infrav1.HawserHost) bool { return d.ReservedFor(request.Cluster, host) },
 		func(d *Demand, host *infrav1.HawserHost) bool { return request.obstacle(d, host) == "" },
+		func(d *Demand, host *infrav1.HawserHost) bool {
+			return request.obstacle(d, host) == beingChecked && answerExpected(host)
+		},
 	} {
 		for i := range request.Demands {
 			for _, host := range hosts {
@@ -72,10 +78,14 @@ func Plan(request Request) Result {
 
 	var result Result
 	for _, host := range hosts {
-		if i, used := m.owner[host]; used && host.Spec.Claim == nil {
-			result.Reserve = append(result.Reserve, Reservation{host, request.Demands[i]})
-		} else if !used && reservedBy(request.Cluster, host) {
+		switch i, used := m.owner[host]; {
+		case !used && reservedBy(request.Cluster, host):
 			result.Release = append(result.Release, host)
+		case !used || host.Spec.Claim != nil:
+		case request.obstacle(&request.Demands[i], host) == beingChecked:
+			m.filled[i]--
+		default:
+			result.Reserve = append(result.Reserve, Reservation{host, request.Demands[i]})
 		}
 	}
 	for i, demand := range request.Demands {
@@ -99,6 +109,14 @@ func byPreference(hosts []infrav1.HawserHost) []*infrav1.HawserHost {
 	return sorted
 }
 
+const beingChecked = "being checked"
+
+// answerExpected reports whether a host's check is under way, rather than failing or paused.
+func answerExpected(host *infrav1.HawserHost) bool {
+	_, paused := host.Annotations[clusterv1.PausedAnnotation]
+	return !paused && host.Status.Failure == nil
+}
+
 // obstacle says why a host cannot be newly reserved for a demand.
 func (r *Request) obstacle(d *Demand, host *infrav1.HawserHost) string {
 	if why := cmp.Or(d.mismatch(host), withdrawn(host)); why != "" {
@@ -114,7 +132,7 @@ func (r *Request) obstacle(d *Demand, host *infrav1.HawserHost) string {
 	case r.Endpoints[host.Name] && d.OnlyHost != host.Name:
 		return "kept as a cluster's endpoint"
 	case host.Status.ObservedGeneration != host.Generation || host.Status.Phase == "" || host.Status.Phase == infrav1.HostChecking:
-		return "being checked"
+		return beingChecked
 	case host.Status.Phase != infrav1.HostAvailable:
 		return strings.ToLower(string(host.Status.Phase))
 	}

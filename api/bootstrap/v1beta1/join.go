@@ -31,6 +31,7 @@ type File struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=4
 	// +kubebuilder:validation:Pattern=`^0?[0-7]{3}$`
+	// +kubebuilder:validation:XValidation:rule="!self.endsWith('000')",message="a mode of 000 is not supported; use 0400"
 	Permissions string `json:"permissions,omitempty"`
 
 	// owner is USER or USER:GROUP. The default is root.

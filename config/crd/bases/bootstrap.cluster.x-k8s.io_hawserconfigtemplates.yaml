@@ -222,6 +222,9 @@ spec:
                               maxLength: 4
                               pattern: ^0?[0-7]{3}$
                               type: string
+                              x-kubernetes-validations:
+                              - message: a mode of 000 is not supported; use 0400
+                                rule: '!self.endsWith(''000'')'
                           required:
                           - path
                           type: object

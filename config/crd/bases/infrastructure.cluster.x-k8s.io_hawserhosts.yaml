@@ -160,7 +160,10 @@ spec:
                 - message: the host belongs to a Machine; delete that Machine to free
                     it
                   rule: '!has(oldSelf.machine) || (has(self.machine) && self.machine
-                    == oldSelf.machine)'
+                    == oldSelf.machine && has(self.hawserMachine) && self.hawserMachine
+                    == oldSelf.hawserMachine)'
+                - message: a claim cannot pass to another cluster
+                  rule: self.cluster == oldSelf.cluster
               credentialsRef:
                 description: |-
                   credentialsRef names a Secret of type infrastructure.cluster.x-k8s.io/hawser-login, with the keys privateKey,

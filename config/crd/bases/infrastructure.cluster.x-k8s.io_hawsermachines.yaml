@@ -63,6 +63,7 @@ spec:
           metadata:
             type: object
           spec:
+            default: {}
             description: spec says which host the Machine may have, and which it has.
             properties:
               hostName:

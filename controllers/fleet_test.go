@@ -1,0 +1,126 @@
+package controllers_test
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+	"sync"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/hawser-sh/cluster-api-provider-hawser/controllers/host"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/access"
+	"github.com/hawser-sh/cluster-api-provider-hawser/pkg/machine"
+	"github.com/hawser-sh/cluster-api-provider-hawser/pkg/ssh"
+)
+
+const (
+	presentedKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"
+	// addressBehindName is the node address of a host whose spec.address is a name.
+	addressBehindName = "198.51.100.1"
+)
+
+var (
+	errOccupied    = &machine.Error{Reason: machine.ReasonKubernetesPresent, Detail: "kubelet is running", Fix: "Use another host."}
+	errUnreachable = &ssh.Error{Reason: ssh.ReasonUnreachable, Detail: "no route to host", Fix: "Switch it on."}
+)
+
+// fakeFleet is a host.Worker whose hosts are sound unless a test says otherwise.
+type fakeFleet struct {
+	hosts sync.Map
+}
+
+func (f *fakeFleet) host(key client.ObjectKey) *fakeHost {
+	found, _ := f.hosts.LoadOrStore(key, &fakeHost{})
+	return found.(*fakeHost)
+}
+
+// Do records the order and answers as the host has been told to.
+func (f *fakeFleet) Do(ctx context.Context, order host.Order, observer host.Observer) host.Outcome {
+	h := f.host(client.ObjectKeyFromObject(order.Host))
+	h.mutex.Lock()
+	h.orders = append(h.orders, order)
+	fault, gate := h.faults[order.Action], h.gates[order.Action]
+	h.mutex.Unlock()
+
+	address, err := netip.ParseAddr(order.Host.Spec.Address)
+	if err != nil {
+		address = netip.MustParseAddr(addressBehindName)
+	}
+	outcome := host.Outcome{HostKey: presentedKey, Survey: &access.Survey{
+		Facts:   &machine.Facts{Hostname: order.Host.Name, OS: "Debian 13", Architecture: "amd64", CPUs: 4, MemoryBytes: 8 << 30},
+		Address: machine.Address{Prefix: netip.PrefixFrom(address, 24)},
+	}}
+	if gate != nil {
+		observer.Step("held in " + string(order.Action))
+		select {
+		case <-gate:
+		case <-ctx.Done():
+			return host.Outcome{Err: ctx.Err()}
+		}
+	}
+	switch outcome.Err = fault; fault { //nolint:errorlint // These are the very values that the tests pass.
+	case errUnreachable:
+		return host.Outcome{Err: fault}
+	case errOccupied:
+		outcome.Survey.Unfit, outcome.Refused = fault, order.Action != host.Check
+	}
+	return outcome
+}
+
+// Forget notes that the host was let go.
+func (f *fakeFleet) Forget(key client.ObjectKey) {
+	h := f.host(key)
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.forgotten = true
+}
+
+type fakeHost struct {
+	mutex     sync.Mutex
+	orders    []host.Order
+	faults    map[host.Action]error
+	gates     map[host.Action]chan struct{}
+	forgotten bool
+}
+
+// fail makes the given actions fail from now on, and all others succeed.
+func (h *fakeHost) fail(err error, actions ...host.Action) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.faults = map[host.Action]error{}
+	for _, action := range actions {
+		h.faults[action] = err
+	}
+}
+
+func (h *fakeHost) mend() { h.fail(nil) }
+
+// hold keeps an action running until release is called.
+func (h *fakeHost) hold(action host.Action) (release func()) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	gate := make(chan struct{})
+	h.gates = map[host.Action]chan struct{}{action: gate}
+	return func() { close(gate) }
+}
+
+func (h *fakeHost) received() []host.Order {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	return slices.Clone(h.orders)
+}
+
+func (h *fakeHost) actions() []host.Action {
+	var actions []host.Action
+	for _, order := range h.received() {
+		actions = append(actions, order.Action)
+	}
+	return actions
+}
+
+func (h *fakeHost) isForgotten() bool {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	return h.forgotten
+}

@@ -1,0 +1,193 @@
+package controllers_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+	"k8s.io/klog/v2/textlogger"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/hawser-sh/cluster-api-provider-hawser/controllers"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/manifest"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/scheme"
+)
+
+const (
+	apiServerPath    = "../out/tools/kubernetes-v1.34.3/kube-apiserver"
+	etcdPath         = "../out/tools/etcd"
+	corePath         = "../out/tools/capi/core-components.yaml"
+	controlPlanePath = "../out/tools/capi/control-plane-components.yaml"
+)
+
+// What all tests share. Each keeps to a namespace of its own.
+var (
+	admin           client.Client
+	adminKubeconfig []byte
+	managerConfig   *rest.Config
+	fleet           = &fakeFleet{}
+	managerLog      = &logLines{}
+)
+
+func TestMain(m *testing.M) {
+	if err := runSuite(m); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func runSuite(m *testing.M) (err error) {
+	for _, path := range []string{apiServerPath, etcdPath, corePath, controlPlanePath} {
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%s is missing: run `make test-tools` first", strings.TrimPrefix(path, "../"))
+		}
+	}
+	logger := textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(managerLog)))
+	ctrl.SetLogger(logger)
+	klog.SetLogger(logger)
+
+	env := &envtest.Environment{CRDDirectoryPaths: []string{"../config/crd/bases"}, ErrorIfCRDPathMissing: true, UseExistingCluster: new(false)}
+	if env.CRDs, err = clusterAPIDefinitions(); err != nil {
+		return err
+	}
+	env.ControlPlane.Etcd = &envtest.Etcd{Path: etcdPath}
+	env.ControlPlane.GetAPIServer().Path = apiServerPath
+	env.ControlPlane.GetAPIServer().Configure().Append("enable-admission-plugins", "OwnerReferencesPermissionEnforcement")
+	_, err = env.Start()
+	defer func() { err = errors.Join(err, env.Stop()) }()
+	if err != nil {
+		return err
+	}
+	if err := addUsers(env); err != nil {
+		return err
+	}
+
+	stop, err := startManager(ctrl.Options{}, func(ctx context.Context, manager ctrl.Manager) error {
+		_, err := controllers.AddBootstrap(ctx, manager, "")
+		return errors.Join(err, controllers.AddInfrastructure(ctx, manager, fleet, ""))
+	})
+	if err != nil {
+		return err
+	}
+	m.Run() // Its result becomes the exit status when TestMain returns.
+	// A refusal that a retry or another path hides is a gap in the role all the same.
+	if refused := managerLog.containing(`User \"manager\" cannot`); len(refused) > 0 {
+		err = errors.New("config/rbac/role.yaml lacks a rule: " + refused[0])
+	}
+	return errors.Join(err, stop())
+}
+
+// clusterAPIDefinitions are the CRDs that the controllers read, with just the stored version: no webhook runs here.
+func clusterAPIDefinitions() ([]*apiextensionsv1.CustomResourceDefinition, error) {
+	objects, err := readManifests(corePath, controlPlanePath)
+	var definitions []*apiextensionsv1.CustomResourceDefinition
+	for _, object := range objects {
+		crd, ok := object.(*apiextensionsv1.CustomResourceDefinition)
+		if ok && slices.Contains([]string{"Cluster", "Machine", "MachineDeployment", "KubeadmControlPlane"}, crd.Spec.Names.Kind) {
+			crd.Spec.Conversion = nil
+			crd.Spec.Versions = slices.DeleteFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return !v.Storage })
+			definitions = append(definitions, crd)
+		}
+	}
+	return definitions, err
+}
+
+func readManifests(paths ...string) ([]client.Object, error) {
+	var all []client.Object
+	for _, path := range paths {
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		objects, err := manifest.Decode(content)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		all = append(all, objects...)
+	}
+	return all, nil
+}
+
+// addUsers makes an administrator for the tests, and a user for the manager that has only the generated role.
+func addUsers(env *envtest.Environment) error {
+	unthrottled := &rest.Config{QPS: -1}
+	tester, err := env.AddUser(envtest.User{Name: "tester", Groups: []string{"system:masters"}}, unthrottled)
+	if err != nil {
+		return err
+	}
+	if adminKubeconfig, err = tester.KubeConfig(); err != nil {
+		return err
+	}
+	if admin, err = client.New(tester.Config(), client.Options{Scheme: scheme.New()}); err != nil {
+		return err
+	}
+	manager, err := env.AddUser(envtest.User{Name: "manager"}, unthrottled)
+	if err != nil {
+		return err
+	}
+	managerConfig = manager.Config()
+	role, err := readManifests("../config/rbac/role.yaml")
+	if err != nil {
+		return err
+	}
+	binding := &rbacv1.ClusterRoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Name: "manager"},
+		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: role[0].GetName()},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: "manager"}},
+	}
+	return errors.Join(admin.Create(context.Background(), role[0]), admin.Create(context.Background(), binding))
+}
+
+func startManager(options ctrl.Options, add func(context.Context, ctrl.Manager) error) (stop func() error, err error) {
+	options.Scheme, options.Metrics = scheme.New(), metricsserver.Options{BindAddress: "0"}
+	options.Controller.SkipNameValidation = new(true)
+	controllers.Configure(&options)
+	manager, err := ctrl.NewManager(managerConfig, options)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	if err := add(ctx, manager); err != nil {
+		cancel()
+		return nil, err
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- manager.Start(ctx) }()
+	return func() error {
+		cancel()
+		return <-ended
+	}, nil
+}
+
+// logLines keeps the manager's log, so that a failed test can show its own part.
+type logLines struct {
+	mutex sync.Mutex
+	lines []string
+}
+
+func (l *logLines) Write(line []byte) (int, error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.lines = append(l.lines, string(line))
+	return len(line), nil
+}
+
+func (l *logLines) containing(text string) []string {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return slices.DeleteFunc(slices.Clone(l.lines), func(line string) bool { return !strings.Contains(line, text) })
+}
