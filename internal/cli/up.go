@@ -69,6 +69,9 @@ func (u *up) run(ctx context.Context) (err error) {
 	// With no objects to consult, a mistake can be found before a management plane is fetched and started.
 	var first *upPlan
 	if folder, err := state.Locate(u.stateDir); err == nil && u.kubeconfig == "" && !folder.HasObjects() {
+		if err := folder.Check(); err != nil {
+			return err
+		}
 		if first, err = u.plan(ctx, &clusters.View{Key: u.key(u.name)}); err != nil {
 			return err
 		}

@@ -123,12 +123,14 @@ func (f Folder) Read() (Record, error) {
 	if err != nil {
 		return record, f.unusable(err)
 	}
-	if err := json.Unmarshal(content, &record); err != nil || record.FormatVersion < 1 {
-		return record, problem.New(ReasonUnusable, "Restore the file from a copy, or pass another --state-dir.", "%s is not Hawser's, or is damaged", f.Path(recordName))
-	}
+	// The version is read even if a newer format has changed the type of another field.
+	err = json.Unmarshal(content, &record)
 	if record.FormatVersion > formatVersion {
 		return record, problem.New(ReasonUnusable, "Use a newer release of Hawser.",
 			"%s has format %d, and this release reads up to %d", f, record.FormatVersion, formatVersion)
+	}
+	if err != nil || record.FormatVersion < 1 {
+		return record, problem.New(ReasonUnusable, "Restore the file from a copy, or pass another --state-dir.", "%s is not Hawser's, or is damaged", f.Path(recordName))
 	}
 	return record, nil
 }

@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+func TestBadUsageExitsWith2AndMakesNothing(t *testing.T) {
+	const up = "up prod -i hosts.yaml --bundle b.tar "
+	d := newDesk(t)
+	for line, message := range map[string]string{
+		"stauts":                             "Did you mean this?\n\tstatus",
+		"up":                                 "give the name of one cluster",
+		"up prod":                            `"inventory" not set`,
+		"up Prod -i x":                       "cannot be a cluster's name",
+		"up a.b -i x":                        "cannot be a cluster's name",
+		"up -i x " + strings.Repeat("a", 41): "up to 40",
+		up + "--mirror http://127.0.0.1":     "[bundle mirror]",
+		up + "--workers -1":                  "whole number",
+		up + "--control-planes 2":            "odd number",
+		up + "--kubernetes-version 1.34":     "full version",
+		up + "--kubernetes-version 1.30.0":   "oldest supported",
+		up + "--endpoint https://a:6443":     "IP address or a DNS name",
+		up + "--endpoint 6443":               "IP address or a DNS name",
+		up + "--endpoint 10.0.0.300":         "IP address or a DNS name",
+		up + "--pod-network calico":          "flat or none",
+		up + "--pod-cidr fd00::/16":          "IPv4 range",
+		up + "--service-cidr 10.0.0.0/8":     "from /12 to /28",
+		up + "--timeout 5":                   "with its unit",
+		up + "--timeout -5s":                 "with its unit",
+		`up prod -i x --bundle ""`:           "--bundle was given an empty value",
+		`down prod --state-dir ""`:           "--state-dir was given an empty value",
+		`scale prod --remove ""`:             "--remove was given an empty value",
+		`down ""`:                            "cannot be a cluster's name",
+		"down a b":                           "not 2 arguments",
+		"logs root@a":                        "cannot be a host's name",
+		"scale prod":                         "[workers control-planes remove]",
+		"status -o yaml":                     "text or json",
+		"status -n Bad":                      "name of a namespace",
+		"serve prod":                         "unknown command",
+	} {
+		d.Expect(d.hawser(line)).To(Equal(exitBadInput), line)
+		d.Expect(d.err.String()).To(And(HavePrefix("Error: "), ContainSubstring(message), HaveSuffix(" --help'.\n")), line)
+		d.Expect(d.out.String()).To(BeEmpty(), line)
+	}
+	d.Expect(os.ReadDir(".")).To(BeEmpty())
+}
+
+func TestHelpGoesToStandardOutput(t *testing.T) {
+	d := newDesk(t)
+	for _, line := range []string{"--help", "help up", "scale -h"} {
+		d.Expect(d.hawser(line)).To(Equal(exitSuccess))
+		d.Expect(d.out.String()).To(ContainSubstring("--state-dir"))
+		d.Expect(d.err.String()).To(BeEmpty())
+	}
+}
+
+func TestCommandsOnAMissingStateFolderMakeNothing(t *testing.T) {
+	d := newDesk(t)
+	for _, line := range []string{"status", "status prod -o json", "kubeconfig prod", "logs h1", "scale prod --workers 1", "down prod --yes"} {
+		d.Expect(d.hawser(line)).To(Equal(exitBadInput), line)
+		d.Expect(d.err.String()).To(And(HavePrefix("Error: there are no clusters in the state folder /"), ContainSubstring("Fix: Pass the --state-dir")))
+		d.Expect(d.out.String()).To(BeEmpty())
+	}
+	d.Expect(os.ReadDir(".")).To(BeEmpty())
+}
+
+func TestANewerStateFolderIsNotTakenForAnEmptyOne(t *testing.T) {
+	d := newDesk(t)
+	d.write("state/state.json", `{"formatVersion": 2}`)
+	d.writeInventory(t, 1)
+	for _, line := range []string{"status", "up prod -i hosts.yaml --bundle b.tar", "up prod -i hosts.yaml --mirror http://127.0.0.1:1"} {
+		d.Expect(d.hawser(line)).To(Equal(exitBadInput), line)
+		d.Expect(d.err.String()).To(ContainSubstring("Use a newer release"))
+	}
+	d.Expect(os.ReadDir("state")).To(HaveLen(1))
+}
+
+func TestMistakesAreFoundBeforeAPlaneStarts(t *testing.T) {
+	d := newDesk(t)
+	d.writeInventory(t, 3)
+	d.writeBundle("v1.34.3")
+	content, err := os.ReadFile("v1.34.3.tar")
+	d.Expect(err).NotTo(HaveOccurred())
+	d.write("damaged.tar", strings.Replace(string(content), "content content", "content CONTENT", 1))
+	d.write("typo.yaml", "hosts:\n  - adress: 127.0.0.1\n")
+	d.write("kubeconfig", fmt.Sprintf(`{"current-context": "c", "contexts": [{"name": "c", "context": {"cluster": "c"}}],
+		"clusters": [{"name": "c", "cluster": {"server": "http://127.0.0.1:%d"}}]}`, closedPort(t)))
+
+	const up = "up prod -i hosts.yaml --bundle v1.34.3.tar "
+	for _, c := range []struct {
+		line    string
+		status  int
+		message string
+	}{
+		{up + "-i missing.yaml", exitBadInput, "(InvalidInventory)"},
+		{up + "-i typo.yaml", exitBadInput, "typo.yaml:2"},
+		{up + "--bundle damaged.tar", exitBadInput, "(BundleDamaged)"},
+		{up + "--bundle hosts.yaml", exitBadInput, "(NotABundle)"},
+		{up + "--bundle missing.tar", exitBadInput, "(BundleUnreadable)"},
+		{up + "--workers 3", exitBadInput, "too few hosts for 1 control plane and 3 workers"},
+		{up + "--control-planes 3", exitBadInput, "Pass --endpoint"},
+		{up + "--pod-cidr 10.0.0.0/24", exitBadInput, "room for 1 node, not 3"},
+		{up + "--state-dir hosts.yaml", exitBadInput, "(StateFolderUnusable)"},
+		{up + "--kubeconfig kubeconfig", exitBadInput, "a manager in a cluster cannot read v1.34.3.tar"},
+		{up, exitFailed, "Error on 3 hosts"},
+		{up, exitFailed, "No host was changed."},
+		{up + "--skip-failed-hosts", exitBadInput, "(NotEnoughHosts)"},
+		{"serve --kubeconfig kubeconfig", exitBadInput, "Leave --kubeconfig out"},
+		{"status --kubeconfig missing", exitBadInput, "cannot use missing"},
+		{"status --kubeconfig kubeconfig", exitFailed, "cannot use the cluster at http://127.0.0.1"},
+	} {
+		d.Expect(d.hawser(c.line)).To(Equal(c.status), "%s\n%s", c.line, &d.err)
+		d.Expect(d.err.String()).To(And(ContainSubstring(c.message), ContainSubstring("  Fix: "), Not(ContainSubstring(password))), c.line)
+		d.Expect(d.out.String()).To(BeEmpty())
+	}
+	d.Expect("state/plane.lock").NotTo(BeAnExistingFile())
+}
+
+func TestAnInterruptedCommandSaysHowToGoOn(t *testing.T) {
+	d := newDesk(t)
+	d.writeInventory(t, 1)
+	d.writeBundle("v1.34.3")
+	ctx, interrupt := context.WithCancel(d.ctx)
+	interrupt()
+	d.ctx = ctx
+	d.Expect(d.hawser("up prod -i hosts.yaml --bundle v1.34.3.tar")).To(Equal(exitFailed))
+	d.Expect(d.err.String()).To(HaveSuffix("Interrupted. Run the command again to go on from here.\n"))
+}

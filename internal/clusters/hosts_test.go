@@ -1,0 +1,81 @@
+package clusters
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/inventory"
+	"github.com/hawser-sh/cluster-api-provider-hawser/pkg/ssh"
+)
+
+func listed(name, password string) inventory.Host {
+	return inventory.Host{Name: name, Address: name + ".test", Port: 22, User: "admin", Credentials: ssh.Credentials{Password: password}}
+}
+
+func TestAPinnedKeyIsDroppedOnlyWhenAFreeNameMoves(t *testing.T) {
+	for name, c := range map[string]struct {
+		holder, address, given string
+		want                   []string
+	}{
+		"same address":   {address: "a.test", want: []string{"pinned"}},
+		"free and moved": {address: "b.test"},
+		"ours and moved": {holder: "prod", address: "b.test", want: []string{"pinned"}},
+		"key given":      {address: "a.test", given: "given", want: []string{"given"}},
+	} {
+		g, stored, from := NewWithT(t), freeHost("a"), listed("a", "x")
+		stored.Spec.HostKeys, from.Address, from.HostKey = []string{"pinned"}, c.address, c.given
+		if c.holder != "" {
+			stored.Spec.Claim = &infrav1.HostClaim{Cluster: c.holder}
+		}
+		entries, err := (&View{Key: prod, Hosts: []infrav1.HawserHost{stored}}).Entries([]inventory.Host{from}, infrav1.HostKeyStrict)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(entries[0].Host.Spec).To(And(HaveField("HostKeys", c.want), HaveField("Claim", stored.Spec.Claim), HaveField("Address", c.address)), name)
+	}
+}
+
+func TestAnotherClustersHostCannotBeMoved(t *testing.T) {
+	stored, from := freeHost("a"), listed("a", "x")
+	stored.Spec.Claim, from.Port = &infrav1.HostClaim{Cluster: "test"}, 2222
+	NewWithT(t).Expect((&View{Key: prod, Hosts: []infrav1.HawserHost{stored}}).Entries([]inventory.Host{from}, "")).
+		Error().To(MatchError("the name a belongs to the host at a.test, in cluster test"))
+}
+
+func TestSavingAnInventoryAgain(t *testing.T) {
+	g, api := NewWithT(t), newAPI()
+	plan := func(hosts ...inventory.Host) (*View, []Entry) {
+		v := load(t, api)
+		entries, err := v.Entries(hosts, infrav1.HostKeyTrustOnFirstUse)
+		g.Expect(err).NotTo(HaveOccurred())
+		return v, entries
+	}
+	claim := func(name string) {
+		host := load(t, api).Host(name)
+		host.Spec.Claim = &infrav1.HostClaim{Cluster: prod.Name}
+		g.Expect(api.Update(t.Context(), host)).To(Succeed())
+	}
+	v, entries := plan(listed("kept", "old"), listed("dropped", "old"), listed("held", "old"))
+	g.Expect(v.SaveEntries(t.Context(), api, entries)).To(Succeed())
+	claim("held")
+
+	changed := listed("kept", "new")
+	changed.User = "root"
+	v, entries = plan(changed)
+	claim("kept") // A controller gets there between the plan and the save.
+	g.Expect(v.SaveEntries(t.Context(), api, entries)).To(Succeed())
+
+	v.UseEntries(entries)
+	g.Expect(v.Hosts).To(ConsistOf(HaveField("Name", "kept"), HaveField("Name", "held")))
+	v = load(t, api)
+	g.Expect(v.Host("kept").Spec).To(And(HaveField("User", "root"), HaveField("Claim", Not(BeNil()))))
+	g.Expect(v.Host("held").Labels).To(HaveKey(InventoryLabel("prod")))
+	g.Expect(v.Host("dropped").Labels).To(BeEmpty())
+	secret := &corev1.Secret{}
+	g.Expect(api.Get(t.Context(), client.ObjectKey{Namespace: "ns", Name: "kept-login"}, secret)).To(Succeed())
+	g.Expect(secret.Type).To(BeEquivalentTo(infrav1.LoginSecretType))
+	g.Expect(secret.Data).To(Equal(map[string][]byte{infrav1.LoginPassword: []byte("new")}))
+	g.Expect(secret.OwnerReferences).To(ConsistOf(HaveField("Name", "kept")))
+}
