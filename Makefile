@@ -1,5 +1,5 @@
 export CGO_ENABLED := 0
-export GOFLAGS := -trimpath
+export GOFLAGS := -trimpath -buildvcs=false
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
@@ -28,12 +28,15 @@ lint: $(GOLANGCI_LINT) $(CONTROLLER_GEN) ## Run golangci-lint and go vet, and ch
 	go vet -tags e2e ./...
 	$(GOLANGCI_LINT) run
 
-E2E = go test -tags e2e -count 1 -p 1 -timeout 80m -v ./test/lab ./test/e2e
+LAB_TESTS := go test -tags e2e -count 1 ./test/lab
+E2E := go test -tags e2e -count 1 -timeout 80m -v ./test/e2e -ginkgo.v -ginkgo.no-color -ginkgo.timeout 75m
 
 e2e: lab-ready ## Run the end-to-end suite on the lab (Linux, root)
-	HAWSER_E2E_LABELS='!slow' $(E2E)
+	$(LAB_TESTS)
+	$(E2E) -ginkgo.label-filter '!slow'
 
 e2e-full: lab-ready ## Run it with the slow specs too
+	$(LAB_TESTS)
 	$(E2E)
 
 demo: lab-ready ## Make a cluster of three lab hosts (Linux, root)

@@ -18,8 +18,8 @@ var secretPatterns = []*regexp.Regexp{
 	regexp.MustCompile(`(?s)(-----BEGIN [A-Z0-9 ]*PRIVATE KEY-----.*?(?:-----END [A-Z0-9 ]*PRIVATE KEY-----|\z))`),
 	// A private key that has lost its beginning.
 	regexp.MustCompile(`((?:[A-Za-z0-9+/=]+(?:\r?\n|\\n)[ \t]*)+-----END [A-Z0-9 ]*PRIVATE KEY-----)`),
-	// A kubeadm bootstrap token.
-	regexp.MustCompile(`(?:\b|_|\\[nt])([a-z0-9]{6}\.[a-z0-9]{16})\b`),
+	// A kubeadm bootstrap token, also just after a terminal's escape sequence.
+	regexp.MustCompile(`(?:\b|_|\\[nt]|\[[0-9;]*[A-Za-z])([a-z0-9]{6}\.[a-z0-9]{16})\b`),
 	// kubeadm's certificate key: a flag, a field, or the line after "Using certificate key:".
 	regexp.MustCompile(`(?i)certificate[-_ ]?key(?:[\s"':=\\]|\\n)*([0-9a-f]{32,})`),
 	// A kubeconfig's private key.
