@@ -39,6 +39,9 @@ func (a *app) down(ctx context.Context, c client.Client, key client.ObjectKey, t
 	sweep := func() error { return a.exclusively(ctx, func() error { return clusters.Sweep(ctx, c, key) }) }
 	if view.Cluster == nil && len(view.Held()) == 0 {
 		a.say("There is no cluster %s, so there is nothing to remove.", key.Name)
+		if others := view.ClusterNames(); len(others) > 0 {
+			a.say("These clusters remain: %s.", someOf(others))
+		}
 		return sweep()
 	}
 	if view.Cluster != nil && view.Cluster.DeletionTimestamp.IsZero() {
@@ -71,6 +74,9 @@ func (a *app) deleteCluster(ctx context.Context, c client.Client, view *clusters
 		names = append(names, host.Name)
 	}
 	question := fmt.Sprintf("Delete cluster %s, and erase Kubernetes and its data from %s (%s)?", view.Key.Name, clusters.Count(len(names), "host"), someOf(names))
+	if len(names) == 0 {
+		question = fmt.Sprintf("Delete cluster %s, which has no hosts?", view.Key.Name)
+	}
 	if err := a.confirm(ctx, question); err != nil {
 		return err
 	}

@@ -124,6 +124,7 @@ func (d *desk) cluster(t *testing.T) client.Client {
 		claim := &infrav1.HostClaim{Cluster: prod.Name, Pool: placement.ControlPlanePool, Role: infrav1.RoleControlPlane, State: infrav1.ClaimProvisioned, Machine: machine.Name}
 		if name != "cp" {
 			claim.Pool, claim.Role = placement.DeploymentPool("prod-workers"), infrav1.RoleWorker
+			machine.Finalizers = []string{clusterv1.MachineFinalizer}
 			machine.Labels = map[string]string{clusterv1.MachineDeploymentNameLabel: "prod-workers"}
 		}
 		host.Spec.Claim, objects = claim, append(objects, machine)

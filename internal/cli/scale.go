@@ -86,7 +86,16 @@ func (s *scale) apply(ctx context.Context, c client.Client, key client.ObjectKey
 			return err
 		}
 	}
-	return s.resize(ctx, c, current, draft)
+	if err := s.resize(ctx, c, current, draft); err != nil {
+		return err
+	}
+	// The mark alone is not enough: a failed Machine that is being replaced would be counted in its place.
+	for _, machine := range leaving {
+		if err := c.Delete(ctx, machine); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // sizePool sets the pool's replicas in the draft, and returns the Machines that --remove names.

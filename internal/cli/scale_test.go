@@ -90,10 +90,14 @@ func TestAManagerInAClusterJudgesNewHostsItself(t *testing.T) {
 	d.Expect(workers).To(Equal(4))
 }
 
-func TestAFailedMachineIsReplaced(t *testing.T) {
+func TestAFailedMachineIsReplacedAndDoesNotStandInForARemovedOne(t *testing.T) {
 	d := newDesk(t)
 	api := d.cluster(t)
 	d.editHost(api, "w2", func(host *infrav1.HawserHost) { host.Spec.Claim.State = infrav1.ClaimFailed })
-	d.Expect((&scale{app: d.app(""), workers: count{3, true}}).apply(d.ctx, api, prod)).To(Succeed())
-	d.Expect(d.view(api).Machines).To(And(HaveLen(3), Not(ContainElement(HaveField("Name", "on-w2")))))
+	d.Expect((&scale{app: d.app("y\n"), remove: []string{"w1"}}).apply(d.ctx, api, prod)).To(Succeed())
+	view := d.view(api)
+	for name, goes := range map[string]bool{"w1": true, "w2": true, "w3": false} {
+		d.Expect(view.MachineOn(view.Host(name)).DeletionTimestamp != nil).To(Equal(goes), name)
+	}
+	d.Expect(view.Deployments[0].Spec.Replicas).To(HaveValue(BeEquivalentTo(2)))
 }

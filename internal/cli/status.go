@@ -58,9 +58,7 @@ func (a *app) readStatuses(ctx context.Context, connection *management.Connectio
 		if err != nil {
 			return nil, err
 		}
-		for _, cluster := range view.Clusters {
-			names = append(names, cluster.Name)
-		}
+		names = view.ClusterNames()
 	}
 	all := []clusters.Status{}
 	for _, name := range names {

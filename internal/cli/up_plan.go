@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net"
 	"net/netip"
 	"slices"
 
@@ -149,19 +150,21 @@ func (u *up) checkFixed(current *clusters.View) error {
 		}
 		return prefix.String()
 	}
-	endpoint := ""
-	if u.endpoint.Host != "" {
-		endpoint = fmt.Sprint(u.endpoint.Host, ":", u.endpoint.Port)
+	address := func(endpoint infrav1.APIEndpoint) string {
+		if endpoint.Host == "" {
+			return ""
+		}
+		return net.JoinHostPort(endpoint.Host, fmt.Sprint(endpoint.Port))
 	}
 	for _, setting := range []struct{ flag, given, actual string }{
 		{"--kubernetes-version", u.kubernetesVersion, current.ControlPlane.Spec.Version},
-		{"--endpoint", endpoint, fmt.Sprint(current.Infra.Spec.ControlPlaneEndpoint.Host, ":", current.Infra.Spec.ControlPlaneEndpoint.Port)},
+		{"--endpoint", address(u.endpoint), address(current.Infra.Spec.ControlPlaneEndpoint)},
 		{"--pod-network", string(u.podNetwork), string(current.Infra.Spec.PodNetwork.Type)},
 		{"--pod-cidr", text(u.pods), network.Pods.String()},
 		{"--service-cidr", text(u.services), network.Services.String()},
 	} {
 		if setting.given != "" && setting.given != setting.actual {
-			return invalid("Leave the flag out, or make a new cluster.", "cluster %s has %s %s, and hawser up does not change that", u.name, setting.flag, setting.actual)
+			return invalid("Leave the flag out, or make a new cluster.", "cluster %s has %s %s, and hawser up does not change that", u.name, setting.flag, cmp.Or(setting.actual, "unset"))
 		}
 	}
 	return nil

@@ -78,7 +78,7 @@ func TestWhatAClusterWasMadeWithIsFixed(t *testing.T) {
 	view := d.view(d.cluster(t))
 	for flag, flags := range map[string]upFlags{
 		"--kubernetes-version v1.34.3": {kubernetesVersion: "v1.35.0"},
-		"--endpoint":                   {endpoint: infrav1.APIEndpoint{Host: "api.test", Port: 6443}},
+		"--endpoint unset":             {endpoint: infrav1.APIEndpoint{Host: "api.test", Port: 6443}},
 		"--pod-network flat":           {podNetwork: infrav1.PodNetworkNone},
 		"--pod-cidr 10.244.0.0/14":     {pods: netip.MustParsePrefix("10.0.0.0/16")},
 		"--service-cidr 10.96.0.0/16":  {services: netip.MustParsePrefix("10.0.0.0/16")},

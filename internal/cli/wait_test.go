@@ -6,7 +6,6 @@ import (
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
@@ -47,6 +46,10 @@ func TestDownAsksFirstAndLeavesAPausedClusterAlone(t *testing.T) {
 	d.Expect(d.app("\n").down(d.ctx, api, prod, time.Nanosecond)).To(HaveField("Reason", reasonDeclined))
 	d.Expect(d.err.String()).To(HavePrefix("Delete cluster prod, and erase Kubernetes and its data from 4 hosts (cp, w1, w2, w3)?"))
 
+	d.write("state/state.json", `{"formatVersion": 1}`)
+	d.Expect(d.app("").down(d.ctx, api, client.ObjectKey{Namespace: prod.Namespace, Name: "pord"}, time.Nanosecond)).To(Succeed())
+	d.Expect(d.err.String()).To(HaveSuffix("These clusters remain: prod.\n"))
+
 	cluster := d.view(api).Cluster
 	cluster.Spec.Paused = new(true)
 	d.Expect(api.Update(d.ctx, cluster)).To(Succeed())
@@ -58,7 +61,11 @@ func TestDownFailsUntilEveryHostIsClean(t *testing.T) {
 	d := newDesk(t)
 	d.write("state/state.json", `{"formatVersion": 1}`)
 	api := d.cluster(t)
-	d.Expect(api.DeleteAllOf(d.ctx, &clusterv1.Machine{}, client.InNamespace(prod.Namespace))).To(Succeed())
+	for _, machine := range d.view(api).Machines {
+		machine.Finalizers = nil
+		d.Expect(api.Update(d.ctx, &machine)).To(Succeed())
+		d.Expect(api.Delete(d.ctx, &machine)).To(Succeed())
+	}
 	for _, name := range []string{"cp", "w1", "w2"} {
 		d.editHost(api, name, func(host *infrav1.HawserHost) { host.Spec.Claim = nil })
 	}

@@ -42,11 +42,7 @@ func (v *View) Paused() error {
 // NotFound is the error for a cluster that does not exist.
 func (v *View) NotFound() error {
 	fix := "Check --state-dir and --namespace, or make it with hawser up."
-	var names []string
-	for _, cluster := range v.Clusters {
-		names = append(names, cluster.Name)
-	}
-	if len(names) > 0 {
+	if names := v.ClusterNames(); len(names) > 0 {
 		fix = "Name one of these: " + strings.Join(names, ", ") + "."
 	}
 	return problem.New(ReasonNotFound, fix, "there is no cluster %s", v.Key.Name)

@@ -85,6 +85,15 @@ func named[T any, P interface {
 // Host returns the namespace's host of that name, or nil.
 func (v *View) Host(name string) *infrav1.HawserHost { return named(v.Hosts, name) }
 
+// ClusterNames are those of the namespace's clusters.
+func (v *View) ClusterNames() []string {
+	var names []string
+	for _, cluster := range v.Clusters {
+		names = append(names, cluster.Name)
+	}
+	return names
+}
+
 // Held are the hosts that the cluster holds, control planes first.
 func (v *View) Held() []*infrav1.HawserHost {
 	var held []*infrav1.HawserHost
