@@ -1,6 +1,7 @@
 package controllers_test
 
 import (
+	"encoding/base64"
 	"testing"
 	"time"
 
@@ -24,7 +25,7 @@ func (w *world) workloadCluster() *testCluster {
 	return w.runningCluster("main")
 }
 
-// addCA returns the hash that a joining node must pin.
+// addCA stores the certificate without its key, and returns the hash that a joining node must pin.
 func (c *testCluster) addCA() string {
 	ca := &secret.Certificate{Purpose: secret.ClusterCA}
 	c.Expect(ca.Generate()).To(Succeed())
@@ -68,6 +69,11 @@ func (w *world) filesIn(data *corev1.Secret) []writtenFile {
 		Files []writtenFile `json:"write_files"`
 	}
 	w.Expect(yaml.Unmarshal(data.Data["value"], &parsed)).To(Succeed())
+	for i, file := range parsed.Files {
+		content, err := base64.StdEncoding.DecodeString(file.Content)
+		w.Expect(err).NotTo(HaveOccurred())
+		parsed.Files[i].Content = string(content)
+	}
 	return parsed.Files
 }
 
@@ -146,6 +152,16 @@ func TestTokenIsRevokedWhenTheMachineIsDeleted(t *testing.T) {
 	w.Expect(w.refresh(token)).To(Succeed())
 
 	w.remove(m.core)
+	w.awaitGone(token)
+}
+
+// After a move, a Machine that joined long ago has its provider ID but no nodeRef yet.
+func TestSpentTokenIsNotMadeAgain(t *testing.T) {
+	w := newWorld(t)
+	c, _ := w.joinableCluster()
+	m := c.newMachine("worker")
+	m.core.Spec.ProviderID = "hawser://one"
+	_, token := w.awaitData(m.startWithConfig(bootstrapv1.HawserConfigSpec{}))
 	w.awaitGone(token)
 }
 

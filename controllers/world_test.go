@@ -45,7 +45,7 @@ func newNamespace(t *testing.T) *world {
 	w.create(w.secret("login", infrav1.LoginSecretType, infrav1.LoginPassword, "first"))
 	t.Cleanup(func() {
 		if lines := managerLog.containing(w.namespace); t.Failed() {
-			t.Log("the manager's log ends:\n" + strings.Join(lines[max(0, len(lines)-15):], ""))
+			t.Log("the manager's log ends:\n" + strings.Join(lines[max(0, len(lines)-8):], ""))
 		}
 	})
 	return w

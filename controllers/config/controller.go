@@ -97,12 +97,20 @@ func (r *Reconciler) reconcileJoin(ctx context.Context, j join) (ctrl.Result, er
 	case lifecycle.Deleting(j.machine):
 		return ctrl.Result{}, token.revoke(ctx, workload)
 	}
-	if err := token.keepValid(ctx, workload, j.machine.Name); err != nil {
-		return ctrl.Result{}, err
+	if !j.ranOnHost() {
+		if err := token.keepValid(ctx, workload, j.machine.Name); err != nil {
+			return ctrl.Result{}, err
+		}
 	}
 	j.publish(data)
 	lifecycle.False(j.config, bootstrapv1.JoinedCondition, bootstrapv1.ReasonWaitingForNode, "")
 	return ctrl.Result{RequeueAfter: tokenRefreshInterval}, nil
+}
+
+// ranOnHost reports whether the join is known to be over with no help from a status, which a move drops. Other
+// providers set the provider ID before the join.
+func (j join) ranOnHost() bool {
+	return lifecycle.Refers(j.machine.Spec.InfrastructureRef, "HawserMachine") && j.machine.Spec.ProviderID != ""
 }
 
 func (j join) publish(data *corev1.Secret) {

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	tokenutil "k8s.io/cluster-bootstrap/token/util"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/certs"
 	"sigs.k8s.io/cluster-api/util/secret"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	bootstrapv1 "github.com/hawser-sh/cluster-api-provider-hawser/api/bootstrap/v1beta1"
@@ -57,15 +57,7 @@ func (r *Reconciler) ensureData(ctx context.Context, j join) (*corev1.Secret, er
 }
 
 func (r *Reconciler) render(ctx context.Context, j join, token string) ([]byte, error) {
-	certificates := secret.NewCertificatesForWorker("")
-	if err := certificates.Lookup(ctx, r.Client, client.ObjectKeyFromObject(j.cluster)); err != nil {
-		return nil, err
-	}
-	if err := certificates.EnsureAllExist(); err != nil {
-		return nil, problem.New(bootstrapv1.ReasonSecretUnusable, "Restore that Secret.",
-			"the cluster's CA is not in Secret %s: %v", secret.Name(j.cluster.Name, secret.ClusterCA), err)
-	}
-	hashes, err := certificates.GetByPurpose(secret.ClusterCA).Hashes()
+	hashes, err := r.caHashes(ctx, j.cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -87,6 +79,23 @@ func (r *Reconciler) render(ctx context.Context, j join, token string) ([]byte, 
 		content.Files = append(content.Files, resolved)
 	}
 	return bootstrap.RenderJoin(content)
+}
+
+// caHashes pin the cluster's CA. Its key is not needed, and is absent when the CA is kept elsewhere.
+func (r *Reconciler) caHashes(ctx context.Context, cluster *clusterv1.Cluster) ([]string, error) {
+	name := secret.Name(cluster.Name, secret.ClusterCA)
+	source, err := lifecycle.Find[corev1.Secret](ctx, r.Client, cluster.Namespace, name)
+	if err != nil {
+		return nil, err
+	}
+	if source != nil {
+		ca := secret.Certificate{KeyPair: &certs.KeyPair{Cert: source.Data[secret.TLSCrtDataName]}}
+		if hashes, err := ca.Hashes(); err == nil {
+			return hashes, nil
+		}
+	}
+	return nil, problem.New(bootstrapv1.ReasonSecretUnusable, "Put the cluster's CA certificate there.",
+		"Secret %s is missing or has no certificate under %s", name, secret.TLSCrtDataName)
 }
 
 func (r *Reconciler) resolve(ctx context.Context, namespace string, file bootstrapv1.File) (bootstrap.File, error) {
