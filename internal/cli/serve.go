@@ -35,7 +35,7 @@ Other commands on the same state folder use it. It prints the path of a kubeconf
 				return ctx.Err()
 			})
 			if command.Context().Err() != nil {
-				return nil // An interrupt is how this command is meant to end.
+				return nil //nolint:nilerr // An interrupt is how this command is meant to end.
 			}
 			return err
 		},

@@ -88,7 +88,7 @@ func TestMistakesAreFoundBeforeAPlaneStarts(t *testing.T) {
 	content, err := os.ReadFile("v1.34.3.tar")
 	d.Expect(err).NotTo(HaveOccurred())
 	d.write("damaged.tar", strings.Replace(string(content), "content content", "content CONTENT", 1))
-	d.write("typo.yaml", "hosts:\n  - adress: 127.0.0.1\n")
+	d.write("typo.yaml", "hosts:\n  - ip: 127.0.0.1\n")
 	d.write("kubeconfig", fmt.Sprintf(`{"current-context": "c", "contexts": [{"name": "c", "context": {"cluster": "c"}}],
 		"clusters": [{"name": "c", "cluster": {"server": "http://127.0.0.1:%d"}}]}`, closedPort(t)))
 

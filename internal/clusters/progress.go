@@ -96,8 +96,12 @@ func (v *View) hostProgress(host *infrav1.HawserHost, nodes Nodes, since time.Ti
 		line.Text = cmp.Or(line.Text, "working")
 		return line, nil
 	}
+	return failureProgress(host, machine, since)
+}
 
-	line.Text = failure.Detail
+func failureProgress(host *infrav1.HawserHost, machine *clusterv1.Machine, since time.Time) (HostProgress, *Obstacle) {
+	claim, failure := host.Spec.Claim, host.Status.Failure
+	line := HostProgress{Name: host.Name, Text: failure.Detail}
 	obstacle := &Obstacle{Host: host.Name, Failure: failure}
 	switch fresh := !failure.Time.Before(new(metav1.NewTime(since).Rfc3339Copy())); {
 	case claim.Ending() && fresh && problem.Passing(failure) && machine == nil:

@@ -1,5 +1,6 @@
 package management
 
+//nolint:staticcheck // The deprecated versions are needed: see oldVersions.
 import (
 	"context"
 	"errors"

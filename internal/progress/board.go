@@ -46,7 +46,7 @@ func NewBoard(out io.Writer, start time.Time) *Board {
 // IsTerminal reports whether a person is at the other end of a file.
 func IsTerminal(file *os.File) bool { return term.IsTerminal(descriptor(file)) }
 
-func descriptor(file *os.File) int { return int(file.Fd()) } //nolint:gosec // Descriptors are small.
+func descriptor(file *os.File) int { return int(file.Fd()) }
 
 // Show replaces the board's lines.
 func (b *Board) Show(lines []Line) {
