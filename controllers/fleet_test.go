@@ -2,6 +2,7 @@ package controllers_test
 
 import (
 	"context"
+	"errors"
 	"net/netip"
 	"slices"
 	"sync"
@@ -59,10 +60,10 @@ func (f *fakeFleet) Do(ctx context.Context, order host.Order, observer host.Obse
 			return host.Outcome{Err: ctx.Err()}
 		}
 	}
-	switch outcome.Err = fault; fault { //nolint:errorlint // These are the very values that the tests pass.
-	case errUnreachable:
+	switch outcome.Err = fault; {
+	case errors.Is(fault, errUnreachable):
 		return host.Outcome{Err: fault}
-	case errOccupied:
+	case errors.Is(fault, errOccupied):
 		outcome.Survey.Unfit, outcome.Refused = fault, order.Action != host.Check
 	}
 	return outcome

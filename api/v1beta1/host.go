@@ -6,7 +6,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 const HostFinalizer = "infrastructure.cluster.x-k8s.io/hawser-host"
 
 // LoginSecretType is the only type of Secret that a HawserHost may name, so that no other Secret is sent to a host.
-const LoginSecretType = "infrastructure.cluster.x-k8s.io/hawser-login" //nolint:gosec // A type name, not a credential.
+const LoginSecretType = "infrastructure.cluster.x-k8s.io/hawser-login"
 
 // The keys of a login Secret. It needs a private key or a password.
 const (

@@ -32,7 +32,7 @@ func (r *Reconciler) bind(ctx context.Context, infra *infrav1.HawserMachine, own
 	selector, err := placement.Selector(infraCluster.Spec.HostSelector, infra.Spec.HostSelector)
 	if err != nil {
 		lifecycle.NotReady(infra, infrav1.ReasonInvalidConfiguration, err.Error())
-		return nil //nolint:nilerr // Only an edit can help.
+		return nil
 	}
 	demand := placement.ForMachine(owner, selector)
 	if demand.Role == infrav1.RoleControlPlane {
@@ -85,7 +85,7 @@ func (r *Reconciler) choose(ctx context.Context, infra *infrav1.HawserMachine, c
 
 func affinity(infra *infrav1.HawserMachine, host *infrav1.HawserHost) uint64 {
 	hash := fnv.New64a()
-	hash.Write([]byte(host.Name + "/" + infra.Name))
+	_, _ = hash.Write([]byte(host.Name + "/" + infra.Name))
 	return hash.Sum64()
 }
 
