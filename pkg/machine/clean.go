@@ -28,7 +28,7 @@ func cleanSteps() []bootstrap.Step {
 		step("unmount", "unmount_all", 5*time.Minute),
 		// Data goes while the disks that bootstrap data mounted are there, and again from under them.
 		step("erase", "erase", time.Hour),
-		step("undo", "undo_steps; erase", time.Hour),
+		step("undo", "undo_steps; erase; restore_folders", time.Hour),
 		step("network", "remove_network", 5*time.Minute),
 		step("verify", scripts("clean-verify"), 5*time.Minute),
 	}

@@ -7,13 +7,16 @@ if [ ! -e "$journal" ]; then
 	echo "$token" >"$draft/claim"
 	printf '%s\n' "$owner" >"$draft/owner"
 	mkdir "$draft/baseline" "$draft/jobs" "$draft/staging"
+	: >"$draft/baseline/modes"
 
 	for folder in /etc/kubernetes /etc/cni /opt/cni /opt/containerd /usr/libexec/kubernetes \
 		/var/lib/kubelet /var/lib/etcd /var/lib/containerd /var/lib/cni /var/log/pods /var/log/containers \
 		/run/containerd /run/cni /run/nri /run/kubeadm /run/cluster-api; do
 		folder=$(readlink -m "$folder")
 		echo "$folder" >>"$draft/baseline/folders"
-		if [ -e "$folder" ]; then find "$folder" -xdev; fi
+		[ -e "$folder" ] || continue
+		stat -c '%a %n' "$folder" >>"$draft/baseline/modes"
+		find "$folder" -xdev
 	done >"$draft/baseline/paths"
 	# The runtime makes a pod's host folders when they are missing. Other programs may come to use these.
 	for folder in /etc/ssl/certs /etc/ssl /lib/modules /usr/libexec; do

@@ -59,7 +59,13 @@ remove_path() { rm -rf --one-file-system -- "$1"; }
 erase() {
 	require_unmounted
 	each_new_path remove_path
+}
+
+restore_folders() {
 	while read -r folder; do rmdir "$folder" 2>/dev/null || :; done <"$baseline/absent"
+	while read -r mode folder; do
+		if [ -e "$folder" ] && [ "$(stat -c %a "$folder")" != "$mode" ]; then chmod "$mode" "$folder"; fi
+	done <"$baseline/modes"
 }
 
 undo_steps() {

@@ -1,0 +1,134 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/cluster-api/controllers/noderefutil"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/scheme"
+	"github.com/hawser-sh/cluster-api-provider-hawser/test/lab"
+)
+
+// api is a Kubernetes API inside the lab.
+type api struct {
+	client.Client
+	lab        *lab.Lab
+	kubeconfig string
+}
+
+func (s *site) connect(kubeconfig string) *api {
+	GinkgoHelper()
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	Expect(err).NotTo(HaveOccurred())
+	config.Dial, config.Timeout = s.lab.DialContext, 30*time.Second
+	config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
+	c, err := client.New(config, client.Options{Scheme: scheme.New()})
+	Expect(err).NotTo(HaveOccurred())
+	return &api{c, s.lab, kubeconfig}
+}
+
+func (a *api) kubectl(input string, arguments ...string) (string, error) {
+	flags := []string{"--kubeconfig", a.kubeconfig, "--cache-dir", GinkgoT().TempDir()}
+	command := a.lab.Command(context.Background(), kubectlProgram, append(flags, arguments...)...)
+	command.Stdin = strings.NewReader(input)
+	output, err := command.CombinedOutput()
+	if err != nil {
+		err = fmt.Errorf("kubectl %s: %w: %s", strings.Join(arguments, " "), err, output)
+	}
+	return string(output), err
+}
+
+func (a *api) apply(manifest string) {
+	GinkgoHelper()
+	// A new cluster admits pods once it has made the default service account.
+	Eventually(a.kubectl, time.Minute).WithArguments(manifest, "apply", "-f", "-").ShouldNot(BeEmpty())
+}
+
+// readyNodes returns the provider ID of each Ready Node, and "not Ready" for each other one.
+func (a *api) readyNodes() (map[string]string, error) {
+	nodes := &corev1.NodeList{}
+	err := a.List(context.Background(), nodes)
+	ids := map[string]string{}
+	for _, node := range nodes.Items {
+		ids[node.Name] = "not Ready"
+		if noderefutil.IsNodeReady(&node) {
+			ids[node.Name] = node.Spec.ProviderID
+		}
+	}
+	return ids, err
+}
+
+// nodesNamed is what readyNodes returns when just those hosts are Nodes, and all is well.
+func nodesNamed(names ...string) map[string]string {
+	ids := map[string]string{}
+	for _, name := range names {
+		ids[name] = "hawser://" + name
+	}
+	return ids
+}
+
+func (a *api) node(name string) *corev1.Node {
+	GinkgoHelper()
+	node := &corev1.Node{}
+	Expect(a.Get(context.Background(), client.ObjectKey{Name: name}, node)).To(Succeed())
+	return node
+}
+
+func (a *api) hawserHost(name string) (*infrav1.HawserHost, error) {
+	host := &infrav1.HawserHost{}
+	return host, a.Get(context.Background(), client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: name}, host)
+}
+
+const webPod = `
+apiVersion: v1
+kind: Pod
+metadata: {name: %[1]s, labels: {app: %[1]s}}
+spec:
+  nodeName: %[2]s
+  terminationGracePeriodSeconds: 1
+  containers:
+    - name: web
+      image: hawser.test/busybox:lab
+      imagePullPolicy: Never
+      command: [sh, -c, "echo serving on %[2]s; mkdir -p /www; echo hello from %[2]s > /www/index.html; exec httpd -f -h /www"]
+---
+apiVersion: v1
+kind: Service
+metadata: {name: %[1]s}
+spec:
+  selector: {app: %[1]s}
+  ports: [{port: 80}]
+`
+
+// runWeb starts a pod on a host, and a Service of the same name in front of it.
+func (a *api) runWeb(name string, host *lab.Host) {
+	GinkgoHelper()
+	image, err := os.Open(testImage)
+	Expect(err).NotTo(HaveOccurred())
+	defer image.Close()
+	Expect(host.RunInput(context.Background(), "/usr/local/bin/ctr -n k8s.io images import -", image)).Error().NotTo(HaveOccurred())
+	a.apply(fmt.Sprintf(webPod, name, host.Name))
+}
+
+// expectReach waits until one pod gets a Service's page by DNS name.
+func (a *api) expectReach(pod, service string, servedBy *lab.Host) {
+	GinkgoHelper()
+	Eventually(a.kubectl).
+		WithArguments("", "exec", pod, "--", "timeout", "5", "wget", "-qO-", "http://"+service+".default.svc.cluster.local").
+		Should(Equal("hello from " + servedBy.Name + "\n"))
+}

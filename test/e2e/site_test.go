@@ -1,0 +1,138 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/hawser-sh/cluster-api-provider-hawser/test/lab"
+)
+
+// site is a lab of bare hosts and an empty state folder, which go when the specs that share them end.
+type site struct {
+	lab       *lab.Lab
+	hosts     []*lab.Host
+	dir       string
+	inventory string
+	stateDir  string
+}
+
+func newSite(hosts int) *site {
+	GinkgoHelper()
+	s := &site{dir: GinkgoT().TempDir()}
+	s.inventory, s.stateDir = filepath.Join(s.dir, "hosts.yaml"), filepath.Join(s.dir, "state")
+	var err error
+	s.lab, err = lab.New(context.Background(), lab.Options{Name: "e2e"})
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(s.lab.Close)
+	s.hosts, err = s.lab.Boot(context.Background(), hosts)
+	Expect(err).NotTo(HaveOccurred())
+	Expect(s.lab.WriteInventory(s.inventory)).To(Succeed())
+	DeferCleanup(s.reportFailure)
+	return s
+}
+
+// reportFailure prints what would otherwise go with the lab.
+func (s *site) reportFailure() {
+	if !CurrentSpecReport().Failed() {
+		return
+	}
+	log, _ := os.ReadFile(filepath.Join(s.stateDir, "logs", "controllers.log"))
+	GinkgoWriter.Printf("=== The end of the controllers' log\n%s\n", log[max(0, len(log)-10_000):])
+	for _, host := range s.hosts {
+		output, err := host.Run(context.Background(), "journalctl --no-pager --lines 30 | cut -c 1-400; ip route; tail -n 5 /var/lib/hawser/jobs/*/*/output || :")
+		GinkgoWriter.Printf("=== %s\n%s%v\n", host.Name, output, err)
+	}
+}
+
+func (s *site) host(name string) *lab.Host {
+	GinkgoHelper()
+	for _, host := range s.hosts {
+		if host.Name == name {
+			return host
+		}
+	}
+	Fail("the lab has no host " + name)
+	return nil
+}
+
+// file writes a file into the site's folder and returns its path.
+func (s *site) file(name, content string) string {
+	GinkgoHelper()
+	path := filepath.Join(s.dir, name)
+	Expect(os.WriteFile(path, []byte(content), 0o600)).To(Succeed())
+	return path
+}
+
+// on runs a script as root on a host, past its sshd.
+func on(host *lab.Host, script string) string {
+	GinkgoHelper()
+	output, err := host.Run(context.Background(), "set -e\n"+script)
+	Expect(err).NotTo(HaveOccurred())
+	return strings.TrimSpace(output)
+}
+
+// snapshotScript lists all that provisioning could change, and leaves out what any login or boot does.
+const snapshotScript = `
+find / /var/lib/containerd -xdev \( -path /var/log/journal -o -path /var/lib/systemd -o -path /var/lib/sudo \) -prune -o -printf '%p %M %u %l\n' | sort
+find /etc /usr/local -type f -exec sha256sum {} + | sort
+ls /run | grep -E 'hawser|kube|containerd|cni|cluster-api' || :
+ls /run/netns 2>/dev/null || :
+iptables-save | grep -E '^(-A|:[^ ]* -)' || :
+ip -brief link | cut -d ' ' -f 1 | cut -d @ -f 1
+ip route
+cut -d ' ' -f 5 /proc/self/mountinfo | grep -v '^/run/\(netns\|user\|credentials\)' | sort
+grep -r . /proc/sys/net/ipv4/ip_forward /proc/sys/net/ipv4/conf/*/route_localnet /proc/sys/net/ipv4/conf/*/proxy_arp /proc/sys/net/bridge
+ps -eo comm= | grep -E 'kube|containerd|etcd|pause|coredns|httpd' || :
+systemctl list-units --all --plain --no-legend | cut -d ' ' -f 1 | grep -E 'hawser|kube|containerd' || :
+`
+
+// snapshot is the state of each host at one moment.
+type snapshot map[*lab.Host]sets.Set[string]
+
+func (s *site) snapshot() snapshot {
+	GinkgoHelper()
+	taken := snapshot{}
+	for _, host := range s.hosts {
+		taken[host] = stateOf(host)
+	}
+	return taken
+}
+
+func stateOf(host *lab.Host) sets.Set[string] {
+	GinkgoHelper()
+	return sets.New(strings.Split(on(host, snapshotScript), "\n")...)
+}
+
+// changes lists how the given hosts, or else all, differ now.
+func (s snapshot) changes(hosts ...*lab.Host) []string {
+	GinkgoHelper()
+	var changed []string
+	for host, before := range s {
+		if len(hosts) > 0 && !slices.Contains(hosts, host) {
+			continue
+		}
+		now := stateOf(host)
+		for _, line := range sets.List(before.Difference(now)) {
+			changed = append(changed, host.Name+" lost "+line)
+		}
+		for _, line := range sets.List(now.Difference(before)) {
+			changed = append(changed, host.Name+" gained "+line)
+		}
+	}
+	return changed
+}
+
+// attempts counts how often each step of a host's journal was started.
+func attempts(host *lab.Host) []string {
+	GinkgoHelper()
+	return strings.Fields(on(host, "cd /var/lib/hawser/jobs && grep -c . */*/started"))
+}
