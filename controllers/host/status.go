@@ -114,7 +114,9 @@ func phaseOf(host *infrav1.HawserHost) infrav1.HostPhase {
 		return infrav1.HostProvisioning
 	case host.Spec.Maintenance:
 		return infrav1.HostMaintenance
-	case conditions.IsTrue(host, infrav1.FitCondition) && len(host.Spec.HostKeys) > 0 && host.Status.Failure == nil:
+	case host.Status.Failure != nil:
+		return infrav1.HostUnfit
+	case conditions.IsTrue(host, infrav1.FitCondition) && len(host.Spec.HostKeys) > 0:
 		return infrav1.HostAvailable
 	}
 	return infrav1.HostChecking

@@ -86,7 +86,7 @@ func (h *Host) importImages(ctx context.Context, images Images, needed []string)
 		written <- err
 	}()
 	_, err = h.inJournal(ctx, "import images", ssh.Command{Script: script, Stdin: archive, Timeout: importTimeout})
-	archive.Close()
+	_ = archive.Close() // It cannot fail, and it frees a writer that nobody reads from any more.
 	if writeErr := <-written; writeErr != nil && !errors.Is(writeErr, io.ErrClosedPipe) {
 		return writeErr
 	}

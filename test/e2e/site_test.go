@@ -53,17 +53,6 @@ func (s *site) reportFailure() {
 	}
 }
 
-func (s *site) host(name string) *lab.Host {
-	GinkgoHelper()
-	for _, host := range s.hosts {
-		if host.Name == name {
-			return host
-		}
-	}
-	Fail("the lab has no host " + name)
-	return nil
-}
-
 // file writes a file into the site's folder and returns its path.
 func (s *site) file(name, content string) string {
 	GinkgoHelper()
@@ -82,7 +71,7 @@ func on(host *lab.Host, script string) string {
 
 // snapshotScript lists all that provisioning could change, and leaves out what any login or boot does.
 const snapshotScript = `
-find / /var/lib/containerd -xdev \( -path /var/log/journal -o -path /var/lib/systemd -o -path /var/lib/sudo \) -prune -o -printf '%p %M %u %l\n' | sort
+find / /var/lib/containerd -xdev \( -path /var/log/journal -o -path /var/lib/systemd -o -path /var/lib/sudo -o -name 'systemd-private-*' \) -prune -o -printf '%p %M %u %l\n' | sort
 find /etc /usr/local -type f -exec sha256sum {} + | sort
 ls /run | grep -E 'hawser|kube|containerd|cni|cluster-api' || :
 ls /run/netns 2>/dev/null || :
