@@ -28,7 +28,7 @@ func Look(ctx context.Context, remote machine.Remote, host *infrav1.HawserHost) 
 	switch claim := host.Spec.Claim; {
 	case claim == nil:
 		survey.Unfit = facts.Check("")
-	case claim.State == infrav1.ClaimProvisioned:
+	case claim.State == infrav1.ClaimProvisioned || claim.State == infrav1.ClaimFailed:
 		survey.Unfit = facts.CheckHeld(claim.Token)
 	default:
 		survey.Unfit = facts.Check(claim.Token)

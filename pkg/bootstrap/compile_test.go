@@ -56,6 +56,7 @@ var refusals = map[string]string{
 	"fs_setup: [{device: /d}]":                           "fs_setup[0].filesystem",
 	"mounts: [[ephemeral0, /mnt]]":                       "only a cloud",
 	"mounts: [[a, b]]":                                   "not a mount point",
+	"mounts: [[sdb, /var/lib/]]":                         "would hide what Hawser has installed",
 	"mounts: [[]]":                                       "not an fstab entry",
 	"mounts: [[a, /b, c, d, 0, 0, 0]]":                   "not an fstab entry",
 }

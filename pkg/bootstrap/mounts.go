@@ -15,6 +15,9 @@ var (
 	fstabNumber = regexp.MustCompile(`^\d*$`)
 )
 
+// occupied are the folders that hold the journal, kubeadm or their settings by the time that bootstrap data runs.
+var occupied = []string{"/etc", "/opt", "/opt/cni", "/run", "/usr", "/usr/local", "/usr/local/bin", "/var", "/var/lib", "/var/lib/hawser"}
+
 // mount is a line of fstab.
 type mount struct {
 	source, target, kind, options, dump, pass string
@@ -65,6 +68,9 @@ func readMount(v value) mount {
 	case m.kind == "swap":
 	case !isFilePath(m.target):
 		fields[1].refuse("Give an absolute path other than /.", "is not a mount point")
+	case slices.Contains(occupied, path.Clean(m.target)):
+		fields[1].refuse("Mount that disk before the host is given to Hawser, or mount a folder below it, such as /var/lib/etcd.",
+			"is "+shown(m.target)+", which would hide what Hawser has installed")
 	default:
 		m.target = path.Clean(m.target)
 	}

@@ -109,3 +109,33 @@ COMMIT
 COMMIT
 `))
 }
+
+func TestOldDataOnADiskThatWasMountedLaterIsKept(t *testing.T) {
+	g, l := NewWithT(t), newLocal(t)
+	l.write(t, "disk/archive/old", "precious")
+	l.claimed(t)
+	// File times move in ticks, so wait for one.
+	g.Expect(l.cleanWith(t, `until touch "$ROOT/now"; [ -n "$(find "$ROOT/now" -cnewer "$journal/claim")" ]; do :; done`)).To(Succeed())
+	g.Expect(os.Rename(l.path("disk"), l.path("var/lib/etcd"))).To(Succeed())
+	l.write(t, "var/lib/etcd/archive/new", "the node's")
+	l.write(t, "var/lib/etcd/member/wal/0", "the node's")
+	g.Expect(l.cleanWith(t, "list_mounts() { echo /var/lib/etcd; }; erase")).To(Succeed())
+	g.Expect(l.tree(t, "var/lib/etcd")).To(Equal([]string{"/var/lib/etcd", "/var/lib/etcd/archive", "/var/lib/etcd/archive/old"}))
+}
+
+func TestAFolderThatBecameALinkStopsTheCleaning(t *testing.T) {
+	g, l := NewWithT(t), newLocal(t)
+	l.claimed(t)
+	l.write(t, "data/anything", "whose?")
+	g.Expect(os.Symlink(l.path("data"), l.path("var/lib/etcd"))).To(Succeed())
+	g.Expect(l.cleanWith(t, "erase >&2")).To(HaveField("Output", ContainSubstring("has become a link")))
+	g.Expect(l.read("var/lib/etcd/anything")).To(Equal("whose?"))
+}
+
+func TestANodeWithoutItsJournalIsNotCalledClean(t *testing.T) {
+	g, l := NewWithT(t), newLocal(t)
+	host := &Host{Remote: l, Token: "ours"}
+	g.Expect(host.Clean(t.Context())).To(Succeed(), "nothing was ever done")
+	l.write(t, kubeletUnit, filesOf(exampleSetup())[kubeletUnit])
+	g.Expect(host.Clean(t.Context())).To(HaveField("Output", ContainSubstring("nothing could be undone")))
+}

@@ -65,8 +65,9 @@ func TestTheFlatNetworkAvoidsAnotherProgramsCNIConfiguration(t *testing.T) {
 func TestABadSetupIsRefusedBeforeTheHostIsReached(t *testing.T) {
 	for want, spoil := range map[string]func(*Setup){
 		"overlaps the host's network 10.1.0.0/16 on eth1": func(s *Setup) { s.FlatPods = netip.MustParsePrefix("10.0.0.0/14") },
-		"needs IPv4":              func(s *Setup) { s.Address = s.Facts.Addresses[2] },
-		"cannot be a provider ID": func(s *Setup) { s.ProviderID = "x\nExecStartPre=/bin/false" },
+		"eth1 and eth2 are both on":                       func(s *Setup) { s.Facts = parseFacts(bareHost + "address 10.1.0.12/16 eth2 1500\n") },
+		"needs IPv4":                                      func(s *Setup) { s.Address = s.Facts.Addresses[2] },
+		"cannot be a provider ID":                         func(s *Setup) { s.ProviderID = "x\nExecStartPre=/bin/false" },
 	} {
 		setup := exampleSetup()
 		spoil(setup)

@@ -62,6 +62,14 @@ func (s *Setup) validate() error {
 		}
 	}
 	for _, address := range s.Facts.Addresses {
+		// Proxy ARP would answer for every neighbour that is routed through the other link.
+		if address.Link != s.Address.Link && !address.Prefix.IsSingleIP() && address.Prefix.Overlaps(s.Address.Prefix) {
+			return &Error{
+				Reason: ReasonInvalidSetup,
+				Detail: fmt.Sprintf("%s and %s are both on the node's network %s, which the flat network cannot share", s.Address.Link, address.Link, s.Address.Prefix.Masked()),
+				Fix:    "Bond the two interfaces or take one off that network, or set the pod network to none and install one of your own.",
+			}
+		}
 		if address.Link != flatBridge && address.Prefix.Overlaps(s.FlatPods) {
 			return &Error{
 				Reason: ReasonInvalidSetup,

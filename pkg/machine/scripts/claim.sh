@@ -8,6 +8,7 @@ if [ ! -e "$journal" ]; then
 	printf '%s\n' "$owner" >"$draft/owner"
 	mkdir "$draft/baseline" "$draft/jobs" "$draft/staging"
 	: >"$draft/baseline/modes"
+	head -c 2097152 /dev/urandom >"$draft/ballast"
 
 	for folder in /etc/kubernetes /etc/cni /opt/cni /opt/containerd /usr/libexec/kubernetes \
 		/var/lib/kubelet /var/lib/etcd /var/lib/containerd /var/lib/cni /var/log/pods /var/log/containers \

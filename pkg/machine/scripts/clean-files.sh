@@ -16,7 +16,11 @@ list_inner_mounts() {
 unmount_all() {
 	for _ in 1 2 3 4 5; do
 		[ -n "$(list_inner_mounts)" ] || return 0
-		list_inner_mounts | while read -r mount; do umount "$(unescape "$mount")" || :; done
+		list_inner_mounts | while read -r mount; do
+			# A network volume whose server was a pod of this cluster no longer answers.
+			timeout 20 umount --no-canonicalize "$(unescape "$mount")" ||
+				timeout 20 umount --no-canonicalize --force "$(unescape "$mount")" || :
+		done
 		[ -z "$(list_inner_mounts)" ] || sleep 1
 	done
 	require_unmounted
@@ -24,7 +28,7 @@ unmount_all() {
 
 require_unmounted() {
 	[ -n "$(list_inner_mounts)" ] || return 0
-	echo "Nothing was deleted, because these are still mounted:"
+	echo "Nothing was deleted, because these are still mounted. End what uses them, or reboot the host:"
 	list_inner_mounts
 	return 1
 }
@@ -32,33 +36,43 @@ require_unmounted() {
 is_mount() { list_mounts | grep -Fxq -- "$(printf %s "$1" | sed 's/ /\\040/g')"; }
 was_there() { grep -Fxq -- "$1" "$baseline/paths"; }
 
-# sweep ACTION FOLDER runs ACTION on each new entry. It looks inside old folders, but never inside a mount.
+# sweep delete|print FOLDER acts on each new entry. It looks inside old folders, but never inside a mount.
 sweep() {
 	for entry in "$2"/* "$2"/.[!.]* "$2"/..?*; do
 		[ -e "$entry" ] || [ -L "$entry" ] || continue
-		if was_there "$entry"; then
-			if [ -d "$entry" ] && [ ! -L "$entry" ] && ! is_mount "$entry"; then sweep "$1" "$entry"; fi
-		elif ! $new_disk || { [ "${entry##*/}" != lost+found ] && [ -n "$(find "$entry" -prune -newer "$journal/claim")" ]; }; then
-			"$1" "$entry"
+		if ! was_there "$entry"; then
+			"$1_path" "$entry"
+		elif [ -d "$entry" ] && [ ! -L "$entry" ] && ! is_mount "$entry"; then
+			sweep "$1" "$entry"
 		fi
 	done
 }
 
-# each_new_path ACTION. The baseline knows nothing of a disk that was mounted after it, so there age decides.
+delete_path() { rm -rf --one-file-system -- "$1"; }
+print_path() { printf '%s\n' "$1"; }
+
+# each_new_path delete|print
 each_new_path() {
 	while read -r folder; do
-		[ -d "$folder" ] || continue
-		new_disk=false
-		if added mounts | grep -Fxq -- "$folder"; then new_disk=true; fi
-		if was_there "$folder" || is_mount "$folder"; then sweep "$1" "$folder"; else "$1" "$folder"; fi
+		if [ -L "$folder" ]; then
+			echo "$folder has become a link, and what it leads to may not be the node's. Delete the node's data there, then the link."
+			return 1
+		elif [ ! -d "$folder" ]; then
+			continue
+		elif added mounts | grep -Fxq -- "$folder"; then
+			# The baseline knows nothing of a disk that was mounted after it, so there each file's own age decides.
+			find "$folder" -xdev -mindepth 1 -depth -cnewer "$journal/claim" ! -name lost+found \( ! -type d -o -empty \) "-$1"
+		elif was_there "$folder" || is_mount "$folder"; then
+			sweep "$1" "$folder"
+		else
+			"$1_path" "$folder"
+		fi
 	done <"$baseline/folders"
 }
 
-remove_path() { rm -rf --one-file-system -- "$1"; }
-
 erase() {
 	require_unmounted
-	each_new_path remove_path
+	each_new_path delete
 }
 
 restore_folders() {

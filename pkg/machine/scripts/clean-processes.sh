@@ -1,11 +1,23 @@
 # shellcheck shell=sh
-# The processes of pods, of containerd's shims, and of every job but this one.
-list_processes() {
+# list_in PATTERN lists the live processes of the cgroups that match, counted from this host's own root.
+list_in() {
 	root=$(systemctl show --property ControlGroup --value init.scope)
-	grep -slE ":${root%/init.scope}/(kubepods|system\.slice/(containerd\.service|kubelet\.service|hawser-job-(install|configure|bootstrap)-))" \
-		/proc/[0-9]*/cgroup | cut -d / -f 3 | while read -r process; do
+	grep -slE ":${root%/init.scope}/($1)" /proc/[0-9]*/cgroup | cut -d / -f 3 | while read -r process; do
 		grep -qs '^State:.Z' "/proc/$process/status" || echo "$process"
 	done
+}
+
+# The processes of pods, of containerd's shims, and of every job but this one.
+list_processes() {
+	list_in 'kubepods|system\.slice/(containerd\.service|kubelet\.service|hawser-job-(install|configure|bootstrap)-)'
+}
+
+# Pods get a moment to flush their data, and to give up a floating address.
+ask_pods_to_end() {
+	# shellcheck disable=SC2046 # One word for each process.
+	kill -TERM $(list_in kubepods) 2>/dev/null || :
+	tries=0
+	while [ -n "$(list_in kubepods)" ] && [ $((tries += 1)) -le 10 ]; do sleep 0.3; done
 }
 
 kill_processes() {
@@ -27,6 +39,7 @@ stop_node() {
 	for unit in kubelet.service containerd.service; do
 		if [ -e "/etc/systemd/system/$unit" ]; then systemctl disable --quiet --now "$unit"; fi
 	done
+	ask_pods_to_end
 	kill_processes
 	# A slice that goes with its parent counts as an error.
 	systemctl stop 'kubepods*.slice' 2>/dev/null || :

@@ -1,10 +1,8 @@
 # shellcheck shell=sh
-print_path() { printf 'path %s\n' "$1"; }
-
 left=$(
 	list_processes | sed 's/^/process /'
 	list_inner_mounts | sed 's/^/mount /'
-	each_new_path print_path
+	each_new_path print | sed 's/^/path /'
 	for kind in chains tables links namespaces ports; do added "$kind" | sed "s/^/${kind%s} /"; done
 )
 if [ -n "$left" ]; then

@@ -53,6 +53,10 @@ done
 for path in /var/lib/containerd/io.containerd.*; do
 	if [ -e "$path" ]; then fact runtime "/var/lib/containerd holds data"; fi
 done
+# Cleaning could not tell its chains and namespaces from those of pods.
+for path in /etc/cni/net.d/*podman*; do
+	if [ -e "$path" ] && have podman; then fact runtime "Podman is set up to use CNI"; fi
+done
 for path in /etc/cni/net.d/*.conf /etc/cni/net.d/*.conflist /etc/cni/net.d/*.json; do
 	if [ -e "$path" ]; then fact cni-config yes; fi
 done

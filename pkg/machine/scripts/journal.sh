@@ -63,8 +63,8 @@ begin_launch() {
 	find_runner "$1"
 	[ "$runner" = 0 ] || exit 0
 	job=$journal/jobs/$1 scripts=$runtime/$1
-	# A clean that failed starts over, since what it stopped may be back.
-	if [ "$1" = clean ]; then rm -rf "$job"; fi
+	# A clean that failed starts over, since what it stopped may be back. The ballast makes room on a full disk.
+	if [ "$1" = clean ]; then rm -rf "$job" "$journal/ballast"; fi
 	rm -rf "$scripts"
 	mkdir -p "$job" "$scripts"
 }
@@ -76,7 +76,9 @@ launch() {
 	# A daemon that a step left behind keeps its unit alive, so each launch has a name of its own.
 	unit=hawser-job-$1-$(cut -c 1-8 /proc/sys/kernel/random/uuid).service
 	echo "$unit" >"$job/unit"
-	systemd-run --quiet --collect --unit "$unit" --description "Hawser job $1" --property KillMode=process \
+	# needrestart would otherwise restart the job when one of its steps upgrades a library.
+	systemd-run --quiet --collect --unit "$unit" --description "Hawser job $1" \
+		--property KillMode=process --property RefuseManualStop=yes \
 		/bin/sh "$scripts/runner" "$journal" "$1" "$scripts" 9<&-
 }
 
@@ -86,5 +88,8 @@ remove_journal() {
 	if [ "$(cat "$journal/claim" 2>/dev/null)" = "$token" ]; then
 		mv -T "$journal" "$journal.removed"
 		rm -rf "$journal.removed" "$runtime"
+	elif [ ! -e "$journal" ] && grep -qs '^# Written by Hawser' /etc/systemd/system/kubelet.service; then
+		echo "Hawser's kubelet is installed, but $journal is gone or hidden by a mount, so nothing could be undone." >&2
+		exit 1
 	fi
 }
