@@ -64,10 +64,13 @@ printf 'server = "%s"\n' >/etc/containerd/certs.d/registry.k8s.io/hosts.toml`, u
 	It("is refused to a newcomer that finds no journal there, as any running Kubernetes is", func() {
 		on(host, "mv /var/lib/hawser /root/journal")
 		defer on(host, "mv /root/journal /var/lib/hawser")
+		// A running node changes its own rules and logs, so this compares what only an installer would.
+		const installed = "find /etc /usr/local /opt -type f -exec sha256sum {} + | sort; ls /var/lib; pidof kubelet containerd"
+		before := on(host, installed)
 		other := *s
 		other.stateDir = filepath.Join(GinkgoT().TempDir(), "other")
 		Expect(other.fails(1, other.upArguments("rival")...)).To(ContainSubstring("the host already runs Kubernetes: kubelet is running"))
-		Expect(on(host, "ls -d /var/lib/hawser* 2>/dev/null || :")).To(BeEmpty())
+		Expect(on(host, installed)).To(Equal(before))
 	})
 
 	It("deletes nothing and stays quarantined while a volume cannot be unmounted", func() {
