@@ -13,6 +13,7 @@ import (
 
 	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
 	"github.com/hawser-sh/cluster-api-provider-hawser/controllers/internal/lifecycle"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/placement"
 )
 
 var kind = lifecycle.Kind{Finalizer: infrav1.ClusterFinalizer, Conditions: []string{infrav1.HostsReservedCondition}}
@@ -60,7 +61,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		if err := reader.List(ctx, hosts, client.InNamespace(infra.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 			return ctrl.Result{}, err
 		}
-		held := heldBy(name, hosts.Items)
+		held := placement.HeldBy(name, hosts.Items)
 		infra.Status.Hosts = int64(len(held))
 		switch {
 		case lifecycle.Deleting(infra):
@@ -99,14 +100,4 @@ func (r *Reconciler) release(ctx context.Context, infra *infrav1.HawserCluster, 
 	}
 	lifecycle.NotReady(infra, clusterv1.DeletingReason, "")
 	return ctrl.Result{RequeueAfter: longest}, nil
-}
-
-func heldBy(cluster string, hosts []infrav1.HawserHost) []*infrav1.HawserHost {
-	var held []*infrav1.HawserHost
-	for i, host := range hosts {
-		if host.Spec.Claim != nil && host.Spec.Claim.Cluster == cluster {
-			held = append(held, &hosts[i])
-		}
-	}
-	return held
 }

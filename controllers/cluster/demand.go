@@ -33,7 +33,7 @@ type tally struct {
 // The control plane comes first, and Machines that exist come before those that do not.
 func (r *Reconciler) demands(ctx context.Context, s *scene) ([]placement.Demand, error) {
 	t := &tally{scene: s, reader: r.Client, members: map[string]sets.Set[string]{}}
-	for _, host := range heldBy(s.cluster.Name, s.hosts) {
+	for _, host := range placement.HeldBy(s.cluster.Name, s.hosts) {
 		if claim := host.Spec.Claim; claim.Machine != "" && !claim.Ending() {
 			t.addMember(claim.Pool, claim.Machine)
 		}

@@ -28,7 +28,7 @@ func (s *scene) limitToEndpoint(demands []placement.Demand) (cut bool) {
 		return false
 	}
 	room := 1
-	for _, host := range heldBy(s.cluster.Name, s.hosts) {
+	for _, host := range placement.HeldBy(s.cluster.Name, s.hosts) {
 		if claim := host.Spec.Claim; claim.Role == infrav1.RoleControlPlane && claim.Machine != "" && !claim.Ending() {
 			room = 0
 		}
@@ -45,7 +45,7 @@ func (s *scene) limitToEndpoint(demands []placement.Demand) (cut bool) {
 
 // deriveEndpoint takes the endpoint from the first control-plane host if none was given.
 func (s *scene) deriveEndpoint() {
-	for _, host := range heldBy(s.cluster.Name, s.hosts) {
+	for _, host := range placement.HeldBy(s.cluster.Name, s.hosts) {
 		if slices.Contains(s.unwanted, host) {
 			continue
 		}

@@ -14,6 +14,7 @@ import (
 
 	bootstrapv1 "github.com/hawser-sh/cluster-api-provider-hawser/api/bootstrap/v1beta1"
 	infrav1 "github.com/hawser-sh/cluster-api-provider-hawser/api/v1beta1"
+	"github.com/hawser-sh/cluster-api-provider-hawser/internal/placement"
 )
 
 // View is a cluster's objects at one moment. Any that do not exist are nil.
@@ -96,12 +97,7 @@ func (v *View) ClusterNames() []string {
 
 // Held are the hosts that the cluster holds, control planes first.
 func (v *View) Held() []*infrav1.HawserHost {
-	var held []*infrav1.HawserHost
-	for i, host := range v.Hosts {
-		if host.Spec.Claim != nil && host.Spec.Claim.Cluster == v.Key.Name {
-			held = append(held, &v.Hosts[i])
-		}
-	}
+	held := placement.HeldBy(v.Key.Name, v.Hosts)
 	slices.SortStableFunc(held, func(a, b *infrav1.HawserHost) int {
 		return cmp.Or(cmp.Compare(a.Spec.Claim.Role, b.Spec.Claim.Role), cmp.Compare(len(a.Name), len(b.Name)))
 	})

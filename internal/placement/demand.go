@@ -65,6 +65,17 @@ func (d *Demand) ReservedFor(cluster string, host *infrav1.HawserHost) bool {
 		(d.OnlyHost != "" || host.Status.Phase != infrav1.HostUnreachable)
 }
 
+// HeldBy points to the hosts that a cluster has a claim on, in any state.
+func HeldBy(cluster string, hosts []infrav1.HawserHost) []*infrav1.HawserHost {
+	var held []*infrav1.HawserHost
+	for i, host := range hosts {
+		if host.Spec.Claim != nil && host.Spec.Claim.Cluster == cluster {
+			held = append(held, &hosts[i])
+		}
+	}
+	return held
+}
+
 func reservedBy(cluster string, host *infrav1.HawserHost) bool {
 	claim := host.Spec.Claim
 	return claim != nil && claim.Cluster == cluster && claim.State == infrav1.ClaimReserved

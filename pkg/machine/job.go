@@ -102,7 +102,7 @@ func (h *Host) await(ctx context.Context, name, known string) (jobState, error) 
 func (h *Host) describe(j job, state jobState) string {
 	text := j.name + "/" + state.step
 	if state.progress != "" {
-		text += ": " + printable(h.Remote.Redact(ssh.Redact(state.progress, j.secrets...)))
+		text += ": " + printable(redact(h.Remote, state.progress, j.secrets))
 	}
 	return text
 }
@@ -117,7 +117,7 @@ func (h *Host) stepFailure(ctx context.Context, j job, state jobState) error {
 	}
 	failure := &Error{
 		Step:   h.describe(j, state),
-		Output: lastLines(h.Remote.Redact(ssh.Redact(output, j.secrets...))),
+		Output: lastLines(redact(h.Remote, output, j.secrets)),
 		Final:  !j.canResume(state),
 		Fix:    "Remove the cause that the output names; the step is then tried again.",
 	}

@@ -36,7 +36,7 @@ func ReadJournal(ctx context.Context, remote Remote, secrets ...string) ([]Entry
 		if err != nil {
 			return nil, err
 		}
-		entry.Output = printable(remote.Redact(ssh.Redact(entry.Output, secrets...)))
+		entry.Output = printable(redact(remote, entry.Output, secrets))
 		entries = append(entries, entry)
 	}
 	return entries, nil
@@ -66,5 +66,5 @@ func ServiceLog(ctx context.Context, remote Remote, unit string, lines int, secr
 	output, err := run(ctx, remote, "read the log of "+unit, ssh.Command{
 		Script: call("journalctl --no-pager --quiet --output short-iso", "--lines="+strconv.Itoa(lines), "--unit="+unit),
 	})
-	return printable(remote.Redact(ssh.Redact(output, secrets...))), err
+	return printable(redact(remote, output, secrets)), err
 }
